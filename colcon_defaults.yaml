@@ -1,0 +1,3 @@
+test:
+  return-code-on-test-failure: true
+  event-handlers: [console_direct+]

@@ -1,0 +1,44 @@
+# The environment that ./run makes. A ROS installation needs none of this: see docs/ros.md.
+name: f1_follow_line
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - gz-sim=10.1
+  - gz-sim-python
+  - gz-transport-python
+  - gz-msgs-python
+  - gz-math-python
+  - gz-tools
+  - mesalib  # renders with no GPU and no display
+  - pip
+  - uv
+  - pip:
+      - ros-rclpy[fastrtps]==9.1.2
+      - ros-sensor-msgs
+      - ros-geometry-msgs
+      - ros-nav-msgs
+      - ros-std-srvs
+      - cv-bridge
+      - colcon-common-extensions
+      - numpy>=2,<2.3  # cv_bridge
+      - opencv-python-headless>=4.10,<5  # cv_bridge
+      - tensorflow==2.22.*
+      - keras==3.16.*
+      - gymnasium>=1.1,<2
+      - numba
+      - scipy
+      - h5py
+      - pydantic>=2,<3
+      - ruamel.yaml
+      - jinja2
+      - matplotlib
+      - pyproj
+      - tensorboardx
+      - tqdm
+      - pytest<9
+      - hypothesis
+      - psutil
+      - ruff
+      - mypy
+      - import-linter

@@ -1,0 +1,3 @@
+from f1_follow_line.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""The car's dimensions and controls: the one home for the SDF model and the twin."""
+
+import json
+import math
+from typing import NamedTuple
+
+from f1_follow_line.files import data_path
+
+# The car's pose is that of the point on the ground midway between its axles, below the lens.
+WHEELBASE_M = 0.6
+AXLE_WIDTH_M = 0.4
+WHEEL_RADIUS_M = 0.07
+CHASSIS_KG = 6.0
+WHEEL_KG = 0.2
+MASS_CENTRE_HEIGHT_M = 0.03
+FRONT_FRICTION = 1.2
+REAR_FRICTION = 1.6  # more than the front, so that the car runs wide instead of spinning
+
+TOP_SPEED_MPS = 12.0
+MAX_CURVATURE = 0.8  # 1/m, at full lock
+MAX_WHEEL_TORQUE_NM = 1.0
+SPEED_GAIN = 1.5  # N m at each wheel for each m/s of error
+STEERING_GAIN = 40.0  # 1/s
+
+TIGHTEST_CORNER_M = 2.0  # what the three default actions can turn
+
+
+def steering_angles(curvature: float) -> tuple[float, float]:
+    """Return the left and right wheels' Ackermann angles, in radians."""
+    left, right = 1 - curvature * AXLE_WIDTH_M / 2, 1 + curvature * AXLE_WIDTH_M / 2
+    return math.atan2(curvature * WHEELBASE_M, left), math.atan2(curvature * WHEELBASE_M, right)
+
+
+class Dynamics(NamedTuple):
+    """How the twin moves. `f1 calibrate` fits these to Gazebo."""
+
+    speed_lag_s: float
+    acceleration_mps2: float
+    braking_mps2: float
+    steering_lag_s: float
+    grip_mps2: float
+    yaw_acceleration_radps2: float
+    scrub: float  # deceleration for each m/s^2 of cornering that the tyres cannot give
+
+
+def fitted_dynamics(path: str | None = None) -> Dynamics:
+    from pathlib import Path
+    file = Path(path) if path else data_path("models/f1_car/dynamics.json")
+    return Dynamics(**json.loads(file.read_text()))

@@ -1,0 +1,25 @@
+"""Errors whose message is all that the user needs: commands print them without a traceback."""
+
+
+class F1Error(Exception):
+    """Something that the user can put right."""
+
+
+class SettingsError(F1Error, ValueError):
+    """An unknown setting, or a value that cannot be used."""
+
+
+class TrackError(F1Error, ValueError):
+    """A track that cannot be found, read or driven."""
+
+
+class CheckpointError(F1Error):
+    """A checkpoint or run folder that cannot be found, read or written."""
+
+
+class SimulatorError(F1Error):
+    """A simulator that is missing, has died or does not answer."""
+
+
+class DivergedError(F1Error):
+    """Learning has produced NaN or infinity."""

@@ -1,0 +1,28 @@
+"""Finding the shipped files, and writing files safely."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def data_path(relative: str) -> Path:
+    """Return a path under config/, models/ or worlds/, in a checkout or any installation."""
+    above = Path(__file__).resolve().parents
+    homes = [above[1], *(folder / "share/f1_follow_line" for folder in above)]
+    return next(home for home in homes if (home / "package.xml").is_file()) / relative
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Leave `path` either as it was or whole, whatever happens to the process or the disk."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        partial.unlink(missing_ok=True)
