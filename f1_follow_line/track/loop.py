@@ -1,0 +1,88 @@
+"""From a file's points to a closed loop, or the reason why they are not one."""
+
+import numpy as np
+
+from f1_follow_line.errors import TrackError
+from f1_follow_line.geometry import Array
+from f1_follow_line.track import curves
+
+FEWEST_POINTS = 4
+MOST_POINTS = 250_000
+LARGEST_COORDINATE = 1e9
+
+
+def check_points(xy: Array) -> None:
+    if len(xy) > MOST_POINTS:
+        raise TrackError(f"it has more than the limit of {MOST_POINTS:,} points. Thin them out.")
+    if len(xy) < FEWEST_POINTS:
+        raise TrackError(f"too few points ({len(xy)}): a track needs at least {FEWEST_POINTS}.")
+    usable = (np.abs(xy) <= LARGEST_COORDINATE).all(axis=1)
+    if not usable.all():
+        index = usable.argmin()
+        raise TrackError(
+            f"point {index + 1} is ({xy[index, 0]:g}, {xy[index, 1]:g}). Coordinates must not be "
+            f"NaN, infinite or over {LARGEST_COORDINATE:g}: correct or delete that point."
+        )
+
+
+def closed_loop(xy: Array) -> tuple[Array, list[str]]:
+    """Return the points as a closed curve, and a note of each repair."""
+    check_points(xy)
+    given = xy @ [1, 1j]
+    path = _without_repeats(given)
+    if len(path) < FEWEST_POINTS:
+        raise TrackError(
+            f"too few different points ({len(path)}): a track needs at least {FEWEST_POINTS}."
+        )
+    thickness, extent = np.linalg.svd(xy - xy.mean(axis=0), compute_uv=False)[::-1]
+    if thickness < 1e-4 * extent:
+        raise TrackError("the points lie on a straight line, so the path is open. Give a full lap.")
+
+    lap = _without_overrun(path)
+    steps, gap = np.abs(np.diff(lap)), abs(lap[-1] - lap[0])
+    if gap > max(1.5 * steps.max(), 0.05 * steps.sum()) and given[-1] != given[0]:
+        raise TrackError(
+            f"the path is open: it ends {gap:.1f} m from its start. "
+            "Give a full lap, or repeat the first point at the end to join them with a straight."
+        )
+    loop = _without_repeats(lap[~_strays(lap)])
+    dropped = {
+        "repeated": len(given) - len(path),
+        "overlapping": len(path) - len(lap),
+        "stray": len(lap) - len(loop),
+    }
+    notes = [f"Dropped {n} {kind} point{'s' * (n > 1)}." for kind, n in dropped.items() if n]
+    if given[-1] != given[0]:
+        notes.append(f"Closed the loop across a gap of {gap:.2f} m.")
+    return loop, notes
+
+
+def _without_repeats(path: Array) -> Array:
+    """Drop points that all but equal the one before, and any at the end that equal the first."""
+    tolerance = 1e-7 * curves.length(path)
+    path = path[np.append(True, np.abs(np.diff(path)) > tolerance)]
+    away = np.flatnonzero(np.abs(path - path[0]) > tolerance)
+    return path[: away.max(initial=0) + 1]
+
+
+def _without_overrun(path: Array) -> Array:
+    """Cut a recorded lap where it passes its start, if it carries on beyond."""
+    if np.abs(curves.turns(path)[[0, -1]]).max() < np.pi / 2:
+        return path  # it does not have to turn back to close
+    tail = max(FEWEST_POINTS, len(path) * 2 // 3)
+    apart = np.abs(path[tail:] - path[0])
+    if len(apart) and apart.min() <= 1.5 * np.median(np.abs(np.diff(path))):
+        nearest = tail + apart.argmin()
+        ahead = ((path[nearest] - path[0]) * (path[1] - path[0]).conjugate()).real > 0
+        if ahead or apart.min() == 0:
+            return path[:nearest]
+        return path[: nearest + 1]
+    return path
+
+
+def _strays(loop: Array) -> Array:
+    """Mark single points that jump far out from between two close neighbours."""
+    sides = np.abs(curves.chords(loop))
+    usual = np.median(sides)
+    bypass = np.abs(np.roll(loop, -1) - np.roll(loop, 1))
+    return (np.minimum(sides, np.roll(sides, 1)) > 3 * usual) & (bypass < 2.5 * usual)

@@ -1,0 +1,73 @@
+"""From a loop of points, sparse, dense or noisy, to an evenly spaced line that a car can follow."""
+
+import numpy as np
+
+from f1_follow_line.geometry import Array
+from f1_follow_line.track import curves
+
+MOST_WORKING_POINTS = 200_000
+
+
+def is_finished(loop: Array) -> bool:
+    """Say whether the points are evenly spaced and bend smoothly, as in the files we write."""
+    steps, turns = np.abs(curves.chords(loop)), curves.turns(loop)
+    roughness = np.abs(np.roll(turns, 1) - 2 * turns + np.roll(turns, -1)).max()
+    sharpest = np.abs(turns).max()
+    return bool(
+        np.ptp(steps) < 0.003 * steps.mean()
+        and sharpest < 0.3
+        and roughness < 0.2 * sharpest + 1e-5
+    )
+
+
+def smoothed(loop: Array) -> Array:
+    """Return an evenly spaced curve along `loop`, whatever its unit of length."""
+    if is_finished(loop):
+        return _interpolated(loop, max(len(loop), curves.FEWEST_TRACK_POINTS))
+    sides = np.abs(curves.chords(loop))
+    detail = min(np.quantile(sides, 0.25), sides.sum() / 200)
+    count = min(round(3 * sides.sum() / detail), MOST_WORKING_POINTS)
+    curve = curves.divided(curves.rounded(loop, _corner_reach(loop)), count)
+    return _without_noise(curves.resampled(curves.blurred(curve, 2), count))
+
+
+def evenly_spaced(curve: Array) -> Array:
+    """Return a smooth curve, in metres, with the spacing of a Track."""
+    count = curves.point_count(curves.length(curve))
+    if is_finished(curve):
+        line = _interpolated(curve, count)
+        if is_finished(line):
+            return line
+    return curves.resampled(curves.blurred(curves.resampled(curve, count), 2), count)
+
+
+def _interpolated(curve: Array, count: int) -> Array:
+    """Resample a finished line without moving it. Its Fourier series needs no slow import."""
+    highest = (min(count, len(curve)) - 1) // 2
+    kept = np.arange(-highest, highest + 1)
+    spectrum = np.zeros(count, complex)
+    spectrum[kept] = np.fft.fft(curve, norm="forward")[kept]
+    return np.fft.ifft(spectrum, norm="forward")
+
+
+def _corner_reach(loop: Array) -> Array:
+    """Return how far from each point its corner may be rounded."""
+    sides = np.abs(curves.chords(loop))
+    # Gentle turns are samples of one curve, so their arcs meet. Sharp ones join two straights.
+    share = np.interp(np.abs(curves.turns(loop)), np.radians([60, 90]), [0.5, 0.25])
+    # A side much longer than those in the corners is a straight, and must stay one.
+    return np.minimum(share * np.minimum(sides, np.roll(sides, 1)), 2 * np.quantile(sides, 0.25))
+
+
+def _without_noise(curve: Array) -> Array:
+    """Blur more and more widely for as long as that takes out wiggles.
+
+    A wiggle turns one way and back, so losing it lowers the total turning. A real corner turns
+    just as far however much it is blurred.
+    """
+    while len(curve) > 300:
+        calmer = curves.resampled(curves.blurred(curve, 2), round(len(curve) / 1.4))
+        if np.abs(curves.turns(calmer)).sum() > 0.97 * np.abs(curves.turns(curve)).sum():
+            break
+        curve = calmer
+    return curve
