@@ -35,6 +35,8 @@ def evenly_spaced(curve: Array) -> Array:
     """Return a smooth curve, in metres, with the spacing of a Track."""
     count = curves.point_count(curves.length(curve))
     if is_finished(curve):
+        if abs(count / len(curve) - 1) < 0.02:
+            return curve
         line = _interpolated(curve, count)
         if is_finished(line):
             return line

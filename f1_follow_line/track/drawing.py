@@ -1,0 +1,21 @@
+"""A track's map."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from f1_follow_line.track.centre_line import Track
+
+
+def draw_map(axes: Axes, track: Track, road_width_m: float) -> None:
+    """Draw the road to scale, with its line, its start and the direction of travel."""
+    xy = np.vstack([track.points, track.points[:1]])
+    headings = np.append(track.headings, track.headings[0])
+    to_edge = np.column_stack([-np.sin(headings), np.cos(headings)]) * road_width_m / 2
+    # Up one edge and back down the other, so that crossings are filled too.
+    axes.fill(*np.vstack([xy + to_edge, (xy - to_edge)[::-1]]).T, color="0.75", linewidth=0)
+    axes.plot(*xy.T, color="tab:red", linewidth=0.8)
+    arrow = (3, 0, np.degrees(headings[0]) - 90)
+    axes.plot(*xy[0], marker=arrow, markersize=9, color="black")
+    axes.plot(*np.array([xy[0] + to_edge[0], xy[0] - to_edge[0]]).T, color="black")
+    axes.set_title(track.name, parse_math=False)
+    axes.set(xlabel="x (m)", ylabel="y (m)", aspect="equal")
