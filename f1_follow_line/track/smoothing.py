@@ -62,14 +62,20 @@ def _corner_reach(loop: Array) -> Array:
 
 
 def _without_noise(curve: Array) -> Array:
-    """Blur more and more widely for as long as that takes out wiggles.
+    """Blur ever more widely, and return the first version that is about as calm as any.
 
-    A wiggle turns one way and back, so losing it lowers the total turning. A real corner turns
-    just as far however much it is blurred.
+    Blurring a noisy line makes it calmer until it starts on the real corners. A clean line only
+    gets busier for its number of points, so it is returned as it is.
     """
-    while len(curve) > 300:
-        calmer = curves.resampled(curves.blurred(curve, 2), round(len(curve) / 1.4))
-        if np.abs(curves.turns(calmer)).sum() > 0.97 * np.abs(curves.turns(curve)).sum():
-            break
-        curve = calmer
-    return curve
+    versions = [curve]
+    while len(curve) > 250:
+        curve = curves.resampled(curves.blurred(curve, 2), round(len(curve) / 1.4))
+        versions.append(curve)
+    jitter = np.array([_jitter(version) for version in versions])
+    return versions[np.argmax(jitter <= max(1.25 * jitter.min(), 0.05))]
+
+
+def _jitter(curve: Array) -> float:
+    """Return the share of the turning that changes from one point to the next few."""
+    turns = curves.turns(curve)
+    return float(np.abs(turns - curves.blurred(turns, 4).real).sum() / np.abs(turns).sum())
