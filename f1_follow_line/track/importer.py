@@ -32,7 +32,7 @@ def import_circuit(path: Path, scale: float | None = None) -> tuple[Track, list[
         if not is_finished(loop):
             notes.append("Smoothed the line.")
         if scale is None:
-            curve, scale, choices = _fitted(curve, loop)
+            curve, scale, choices = _fitted(curve)
             notes += choices
         else:
             notes.append(f"Scaled by {scale:g}, as asked.")
@@ -51,13 +51,13 @@ def _scaled(curve: Array, scale: float) -> Array:
     return line - line[0]
 
 
-def _fitted(curve: Array, loop: Array) -> tuple[Array, float, list[str]]:
+def _fitted(curve: Array) -> tuple[Array, float, list[str]]:
     """Return the curve without kinks, the scale that suits the car, and the reasons."""
     notes = []
-    least = _least_believable_radius(curve, loop)
+    least = _least_believable_radius(curve)
     if curves.radii(curve).min() < least:
         curve = _eased(curve, least)
-        notes.append("Eased the sharpest bends, which would have made the circuit far too large.")
+        notes.append("Eased the sharpest bends, so that they do not inflate the circuit.")
 
     scale = CORNER_M / curves.radii(curve).min()
     # Respacing the points opens the corner a little, so measure the result and correct for it.
@@ -70,16 +70,16 @@ def _fitted(curve: Array, loop: Array) -> tuple[Array, float, list[str]]:
     return curve, scale, [*notes, f"Scaled by {scale:.4g}, so that {reason}."]
 
 
-def _least_believable_radius(curve: Array, loop: Array) -> float:
+def _least_believable_radius(curve: Array) -> float:
     """Return the radius below which a bend is a flaw in the file rather than a corner."""
     least = curves.length(curve) / LONGEST_LAP_IN_RADII
-    radii = curves.radii(curve)
-    if radii.min() > 3 * np.median(np.abs(curves.chords(loop))):
-        return least  # the file draws even its tightest corner with several points
+    turns = np.sort(np.abs(curves.turns(curve)))[::-1]
+    # A real corner is drawn with many points, and keeps its radius through a good angle.
+    if turns[0] < 0.11 and turns[turns > turns[0] / 1.3].sum() > 0.6:
+        return least
     # A kink turns only so far, so the tightest half turn of the lap reaches a real corner.
-    tightest_first = radii.argsort()
-    turned = np.abs(curves.turns(curve))[tightest_first].cumsum()
-    return max(least, radii[tightest_first[np.searchsorted(turned, np.pi)]] / 2)
+    real_turn = turns[np.searchsorted(turns.cumsum(), np.pi)]
+    return max(least, curves.length(curve) / len(curve) / real_turn / 2)
 
 
 def _eased(curve: Array, radius: float) -> Array:
@@ -92,4 +92,10 @@ def _eased(curve: Array, radius: float) -> Array:
             break
         weight = np.tanh(4 * curves.blurred(tight, 5).real)
         curve = curves.resampled(curve + weight * (curves.blurred(curve, 2) - curve), count)
+    if curves.radii(curve).min() < radius / 2:
+        point = curve[curves.radii(curve).argmin()]
+        raise TrackError(
+            f"the line doubles back on itself near x = {point.real:.1f}, y = {point.imag:.1f}. "
+            "Check that its points are in driving order."
+        )
     return curve

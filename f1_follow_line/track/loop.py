@@ -85,4 +85,4 @@ def _strays(loop: Array) -> Array:
     sides = np.abs(curves.chords(loop))
     usual = np.median(sides)
     bypass = np.abs(np.roll(loop, -1) - np.roll(loop, 1))
-    return (np.minimum(sides, np.roll(sides, 1)) > 3 * usual) & (bypass < 2.5 * usual)
+    return (np.minimum(sides, np.roll(sides, 1)) > 2 * usual) & (bypass < 2.5 * usual)

@@ -40,7 +40,13 @@ def evenly_spaced(curve: Array) -> Array:
         line = _interpolated(curve, count)
         if is_finished(line):
             return line
-    return curves.resampled(curves.blurred(curves.resampled(curve, count), 2), count)
+    # Blur until the line counts as finished, so that once saved it is never smoothed again.
+    line = curves.resampled(curve, count)
+    for _ in range(4):
+        line = curves.resampled(curves.blurred(line, 2), count)
+        if is_finished(line) or np.abs(curves.turns(line)).max() > 0.1:
+            break  # more blurring would only hide a corner that is far too tight
+    return line
 
 
 def _interpolated(curve: Array, count: int) -> Array:

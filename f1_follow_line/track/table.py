@@ -13,6 +13,8 @@ from f1_follow_line.geometry import Array
 from f1_follow_line.track.loop import MOST_POINTS
 
 NUMBER = re.compile(r"[-+\u2212]?([.,]?\d[\d.,'\u2019\s]*(e[-+]?\d+)?|nan|inf(inity)?)", re.I)
+# With a decimal mark after them, other marks can only be separating thousands.
+GROUPED = re.compile(r"[-+]?\d{1,3}((?P<mark>[.,'\u2019\s])\d{3})+(?P<decimal>[.,])\d+")
 # Words that may stand beside a column's name, as in "pos_x", "X (m)" or "latitude_deg".
 FILLER = re.compile(r"m|met(er|re)s?|deg(rees)?|in|pos(e|ition)?|cent(er|re)|coord(inate)?|ref")
 ALIASES = {"easting": "x", "northing": "y", "longitude": "lon", "lng": "lon", "latitude": "lat"}
@@ -147,13 +149,9 @@ def _numbers(body: list[Row], x: int, y: int) -> Array:
 def _number(line: int, cell: str, decimal: str) -> float:
     plain = cell.replace("\u2212", "-")
     other = "." if decimal == "," else ","
-    # With a decimal mark after them, other marks can only be separating thousands.
-    if (decimal in plain and not plain.isascii()) or other in plain or " " in plain or "'" in plain:
-        grouped = re.fullmatch(
-            rf"([-+]?\d{{1,3}}(?:[{other}'\u2019\s]\d{{3}})+)([{decimal}]\d+)", plain
-        )
-        if grouped:
-            plain = re.sub(r"[^-\d]", "", grouped[1]) + grouped[2]
+    grouped = GROUPED.fullmatch(plain)
+    if grouped and grouped["decimal"] == decimal != grouped["mark"]:
+        plain = plain.replace(grouped["mark"], "")
     if other in plain and NUMBER.fullmatch(plain):
         raise TrackError(
             f"line {line}: {cell[:40]!r} is ambiguous, as other numbers have {decimal!r} for "
