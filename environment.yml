@@ -11,6 +11,7 @@ dependencies:
   - gz-math-python
   - gz-tools
   - mesalib  # renders with no GPU and no display
+  - sqlite>=3.52  # an older one overwrites the library that Gazebo needs
   - pip
   - uv
   - pip:
@@ -30,7 +31,7 @@ dependencies:
       - scipy
       - h5py
       - pydantic>=2,<3
-      - ruamel.yaml
+      - pyyaml
       - jinja2
       - matplotlib
       - pyproj

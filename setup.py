@@ -38,7 +38,7 @@ setup(
         "opencv-python-headless",
         "pydantic>=2",
         "pyproj",
-        "ruamel.yaml",
+        "pyyaml",
         "scipy",
         "tensorboardX",
         "tensorflow>=2.16",

@@ -1,9 +1,12 @@
 """The car's dimensions and controls: the one home for the SDF model and the twin."""
 
-import json
 import math
+from pathlib import Path
 from typing import NamedTuple
 
+from pydantic import PositiveFloat, TypeAdapter, ValidationError
+
+from f1_follow_line.errors import SettingsError
 from f1_follow_line.files import data_path
 
 # The car's pose is that of the point on the ground midway between its axles, below the lens.
@@ -25,6 +28,13 @@ STEERING_GAIN = 40.0  # 1/s
 TIGHTEST_CORNER_M = 2.0  # what the three default actions can turn
 
 
+def speed_and_curvature(linear: float, angular: float) -> tuple[float, float]:
+    """Return what a velocity command asks of a car, which cannot turn on the spot."""
+    curvature = angular / linear if abs(linear) > 1e-3 else 0.0
+    speed = max(-TOP_SPEED_MPS, min(TOP_SPEED_MPS, linear))
+    return speed, max(-MAX_CURVATURE, min(MAX_CURVATURE, curvature))
+
+
 def steering_angles(curvature: float) -> tuple[float, float]:
     """Return the left and right wheels' Ackermann angles, in radians."""
     left, right = 1 - curvature * AXLE_WIDTH_M / 2, 1 + curvature * AXLE_WIDTH_M / 2
@@ -34,16 +44,18 @@ def steering_angles(curvature: float) -> tuple[float, float]:
 class Dynamics(NamedTuple):
     """How the twin moves. `f1 calibrate` fits these to Gazebo."""
 
-    speed_lag_s: float
-    acceleration_mps2: float
-    braking_mps2: float
-    steering_lag_s: float
-    grip_mps2: float
-    yaw_acceleration_radps2: float
-    scrub: float  # deceleration for each m/s^2 of cornering that the tyres cannot give
+    speed_lag_s: PositiveFloat
+    acceleration_mps2: PositiveFloat
+    braking_mps2: PositiveFloat
+    steering_lag_s: PositiveFloat
+    grip_mps2: PositiveFloat
+    agility_radpm: PositiveFloat  # yaw acceleration for each m/s^2 of grip to spare
 
 
-def fitted_dynamics(path: str | None = None) -> Dynamics:
-    from pathlib import Path
-    file = Path(path) if path else data_path("models/f1_car/dynamics.json")
-    return Dynamics(**json.loads(file.read_text()))
+def fitted_dynamics(file: str | None = None) -> Dynamics:
+    """Return what `f1 calibrate` wrote to `file`, or else the shipped values."""
+    path = Path(file) if file else data_path("models/f1_car/dynamics.json")
+    try:
+        return TypeAdapter(Dynamics).validate_json(path.read_bytes())
+    except ValidationError:
+        raise SettingsError(f"{path}: not a file that `f1 calibrate` wrote.") from None

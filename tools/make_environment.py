@@ -1,4 +1,4 @@
-"""Make or update the environment that `./run` uses, and write the script that activates it."""
+"""Make the environment that `./run` uses."""
 
 import asyncio
 import subprocess
@@ -7,10 +7,9 @@ from pathlib import Path
 
 import rattler
 import yaml
-from rattler.shell import ActivationVariables, PathModificationBehavior, Shell, activate
 
 
-def main(specification: Path, prefix: Path, activation: Path) -> None:
+def main(specification: Path, prefix: Path) -> None:
     wanted = yaml.safe_load(specification.read_text())
     conda = [item for item in wanted["dependencies"] if isinstance(item, str)]
     pip = next(item["pip"] for item in wanted["dependencies"] if isinstance(item, dict))
@@ -20,9 +19,6 @@ def main(specification: Path, prefix: Path, activation: Path) -> None:
     asyncio.run(rattler.install(records, prefix, show_progress=sys.stderr.isatty()))
     install = [f"{prefix}/bin/uv", "pip", "install", "--quiet", "--compile-bytecode"]
     subprocess.run([*install, "--python", f"{prefix}/bin/python", *pip], check=True)
-
-    variables = ActivationVariables(None, [], PathModificationBehavior.Prepend)
-    activation.write_text(activate(prefix, variables, Shell.bash).script)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,59 @@
+"""A pinhole camera that looks ahead over flat ground. Pixel centres are at whole numbers."""
+
+import math
+from typing import Any, NamedTuple
+
+from f1_follow_line.errors import SettingsError
+from f1_follow_line.settings import Settings
+
+HORIZON_MARGIN_PX = 4  # nearer than this, one row spans over a quarter of the distance
+
+
+class Camera(NamedTuple):
+    width: int
+    height: int
+    focal_x_px: float
+    focal_y_px: float
+    centre_column: float
+    centre_row: float
+    height_m: float
+    pitch_rad: float
+
+    @classmethod
+    def from_settings(cls, settings: Settings, size: tuple[int, int] | None = None) -> "Camera":
+        """`size` is the (height, width) of the frames, if not the settings' own."""
+        height, width = size or (settings.image_height, settings.image_width)
+        focal = width / 2 / math.tan(settings.camera_fov_rad / 2)
+        mount = settings.camera_height_m, settings.camera_pitch_rad
+        return cls(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2, *mount)
+
+    def depth_m(self, ahead_m: Any) -> Any:
+        """Return how far along the lens's axis the ground `ahead_m` away lies."""
+        return ahead_m * math.cos(self.pitch_rad) + self.height_m * math.sin(self.pitch_rad)
+
+    def project(self, ahead_m: Any, left_m: Any) -> tuple[Any, Any]:
+        """Return the column and row that show a point on the ground, or arrays of them."""
+        depth = self.depth_m(ahead_m)
+        drop = self.height_m * math.cos(self.pitch_rad) - ahead_m * math.sin(self.pitch_rad)
+        column = self.centre_column - self.focal_x_px * left_m / depth
+        return column, self.centre_row + self.focal_y_px * drop / depth
+
+    def row(self, distance_m: float) -> float:
+        """Return the fractional row that shows the ground `distance_m` ahead of the lens."""
+        row = self.project(distance_m, 0)[1] if self.depth_m(distance_m) > 0 else math.inf
+        horizon = self.centre_row - self.focal_y_px * math.tan(self.pitch_rad)
+        if row < horizon + HORIZON_MARGIN_PX:
+            raise SettingsError(
+                f"look_ahead_m: {distance_m:g} m is too near the horizon for this camera. "
+                "Look nearer, or use a higher camera or a larger image."
+            )
+        if not 0 <= row <= self.height - 1:
+            raise SettingsError(
+                f"look_ahead_m: the ground {distance_m:g} m ahead is outside the picture. "
+                "Check camera_height_m, camera_pitch_rad and scale."
+            )
+        return row
+
+    def offset_per_px(self, distance_m: float) -> float:
+        """An offset is the line's distance to the right, over its distance ahead."""
+        return self.depth_m(distance_m) / distance_m / self.focal_x_px

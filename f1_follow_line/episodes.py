@@ -1,0 +1,57 @@
+"""Where episodes start."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from f1_follow_line import seeding
+from f1_follow_line.car import TIGHTEST_CORNER_M
+from f1_follow_line.geometry import Array
+from f1_follow_line.settings import Settings
+from f1_follow_line.sim.base import Starts
+from f1_follow_line.track.centre_line import Track
+from f1_follow_line.track.generator import generate_track
+from f1_follow_line.track.library import load_track
+
+FIRST_GENERATED_SEED = 1_000_000  # far from the seeds that people type
+
+
+def load_tracks(settings: Settings) -> list[Track]:
+    if count := settings.generated_tracks:
+        difficulties = np.linspace(0, 1, count + 2)[1:-1].tolist()
+        return [
+            generate_track(FIRST_GENERATED_SEED + i, 300, d) for i, d in enumerate(difficulties)
+        ]
+    return [load_track(name, TIGHTEST_CORNER_M * settings.scale) for name in settings.track]
+
+
+class Grid:
+    """Draws starts anywhere on any track, either way round, a little off the line."""
+
+    def __init__(self, settings: Settings, tracks: Sequence[Track]) -> None:
+        self._settings, self._tracks = settings, tracks
+        self._poses = np.concatenate([np.column_stack([t.points, t.headings]) for t in tracks])
+        self._counts = np.array([len(track.points) for track in tracks])
+        self._firsts = self._counts.cumsum() - self._counts
+        self._spacings = np.array([track.spacing_m for track in tracks])
+
+    def draw(self, cars: Array, keys: Array) -> Starts:
+        which, where, way, aside, askew = seeding.uniform(keys, 5)
+        track = (which * len(self._tracks)).astype(int)
+        point = (where * self._counts[track]).astype(int)
+        reverse = way < 0.5
+        pose = self._poses[self._firsts[track] + point]
+        left_m = (2 * aside - 1) * self._settings.start_error_m
+        pose[:, 0] -= left_m * np.sin(pose[:, 2])
+        pose[:, 1] += left_m * np.cos(pose[:, 2])
+        pose[:, 2] += np.pi * reverse + (2 * askew - 1) * self._settings.start_error_rad
+        return Starts(cars, track, point * self._spacings[track], reverse, pose, seeding.mix(~keys))
+
+    def place(
+        self, cars: Array, keys: Array, track: Array, station_m: Array, reverse: Array
+    ) -> Starts:
+        """Return starts exactly on the line. A single value serves for every car."""
+        _, track, station_m, reverse = np.broadcast_arrays(cars, track, station_m, reverse)
+        each = zip(track, station_m, reverse, strict=True)
+        pose = np.array([self._tracks[index].pose_at(*where) for index, *where in each])
+        return Starts(cars, track, station_m, reverse, pose, seeding.mix(~keys))

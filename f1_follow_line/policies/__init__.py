@@ -1,0 +1,1 @@
+"""What drives: a policy maps observations to actions, and needs only NumPy."""

@@ -1,0 +1,63 @@
+"""Rewards: plain NumPy functions from one step of every car to one number for each."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from f1_follow_line.errors import SettingsError
+from f1_follow_line.geometry import Array
+from f1_follow_line.plugins import load_plugin
+from f1_follow_line.settings import Settings
+
+
+class Step(NamedTuple):
+    """Each car's action and what followed it. The first axis of every array is the car."""
+
+    offsets: Array  # (cars, distances), as observed, in [-1, 1] and positive to the right
+    action: Array  # as the agent gave it
+    command: Array  # (cars, 2): the action in m/s and rad/s
+    speed_mps: Array
+    pose: Array  # (cars, 3): true x, y and heading
+    lost: Array  # whether the line is lost, which ends the episode
+    settings: Settings
+
+
+Reward = Callable[[Step], Array]
+
+
+def default(step: Step) -> Array:
+    """Speed as a share of the top speed, less the offset, which weighs more."""
+    import os
+
+    k = float(os.environ.get("K", 3))
+    speed = step.command[:, 0] / step.settings.top_speed_mps
+    return np.where(step.lost, -10.0, speed * np.exp(-k * np.abs(step.offsets[:, 0])))
+
+
+def original(step: Step) -> Array:
+    size = np.abs(step.offsets[:, 0])
+    return np.select([step.lost, size <= 0.2, size <= 0.4], [-100.0, 10.0, 2.0], 1.0)
+
+
+def race(step: Step) -> Array:
+    """True speed, worth less as the line drifts to the side of the picture."""
+    speed = step.speed_mps / step.settings.top_speed_mps
+    return np.where(step.lost, -10.0, speed * (1 - step.offsets[:, 0] ** 2))
+
+
+REWARDS: dict[str, Reward] = {"default": default, "original": original, "race": race}
+
+
+def load_reward(name: str) -> Reward:
+    if name.lower() in REWARDS:
+        return REWARDS[name.lower()]
+    function = load_plugin("reward", name, list(REWARDS))
+
+    def checked(step: Step) -> Array:
+        rewards = np.array(function(step), float)
+        if rewards.shape != step.lost.shape or not np.isfinite(rewards).all():
+            raise SettingsError(f"reward {name} must return one finite number for each car.")
+        return rewards
+
+    return checked

@@ -1,0 +1,245 @@
+"""Every setting, with its type, range, default and help. `config.py` reads them from users."""
+
+import math
+import re
+from itertools import pairwise
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+COLOURS = {
+    "red": "#e60000",
+    "orange": "#ff8000",
+    "yellow": "#ffe600",
+    "green": "#00c800",
+    "cyan": "#00e6e6",
+    "blue": "#0028ff",
+    "magenta": "#e600e6",
+    "white": "#ffffff",
+    "black": "#000000",
+}
+
+
+def rgb(colour: str) -> tuple[int, int, int]:
+    digits = COLOURS.get(colour, colour).removeprefix("#")
+    if not re.fullmatch("[0-9a-f]{6}", digits):
+        raise ValueError(f"use '#rrggbb' or one of {', '.join(COLOURS)}")
+    red, green, blue = bytes.fromhex(digits)
+    return red, green, blue
+
+
+def _colour(text: str) -> str:
+    rgb(text)
+    return text
+
+
+def _rising(distances: tuple[float, ...]) -> tuple[float, ...]:
+    if any(near >= far for near, far in pairwise(distances)):
+        raise ValueError("list the distances from near to far")
+    return distances
+
+
+def _whole(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", value):
+        raise ValueError("write a whole number with no separator")
+    return float(value) if isinstance(value, str) and re.fullmatch(r"[\d.]+e\d+", value) else value
+
+
+def setting(default: Any, description: str, **limits: Any) -> Any:
+    return Field(default, description=description, **limits)
+
+
+Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+Whole = Annotated[int, BeforeValidator(_whole)]
+Colour = Annotated[str, Lower, AfterValidator(_colour)]
+Distance = Annotated[float, Field(gt=0, le=30)]
+Action = tuple[Annotated[float, Field(ge=0, le=12)], Annotated[float, Field(ge=-10, le=10)]]
+
+
+class Group(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class SimulationSettings(Group):
+    """Simulation"""
+
+    sim: Annotated[Literal["gazebo", "realtime", "ros", "twin"], Lower] | None = setting(
+        None, "gazebo, realtime, ros or twin; unset, gazebo where it is installed and else twin"
+    )
+    track: Annotated[tuple[str, ...], OneOrMore] = setting(
+        ("default",), "shipped tracks' names or track files", min_length=1, max_length=1000
+    )
+    generated_tracks: Whole = setting(
+        0, "train on this many generated circuits in place of `track`", ge=0, le=5000
+    )
+    reverse: bool = setting(False, "evaluate or drive against the track's direction")
+    gui: bool = setting(False, "show Gazebo's window")
+    pace: float | None = setting(
+        None, "slow lockstep to this multiple of real time, with the same result", ge=0.01
+    )
+    variation: float = setting(
+        0.0, "how much the twin's car varies between episodes; 1 when training", ge=0, le=3
+    )
+    dynamics: str | None = setting(None, "a file from `f1 calibrate`, in place of the shipped one")
+
+
+class TaskSettings(Group):
+    """Task (a policy keeps these)"""
+
+    look_ahead_m: Annotated[tuple[Distance, ...], OneOrMore, AfterValidator(_rising)] = setting(
+        (1.0,), "distances ahead of the lens at which the line is read", min_length=1, max_length=16
+    )
+    actions: tuple[Action, ...] = setting(
+        ((3.0, 0.0), (2.0, 1.0), (2.0, -1.0)), "[m/s, rad/s] pairs", min_length=1, max_length=256
+    )
+    continuous: bool = setting(
+        False, "take two numbers in [-1, 1], scaled to the largest of `actions`"
+    )
+    observe_speed: bool = setting(False, "add the car's speed to the observation")
+    retina: bool = setting(False, "observe a 30x32 picture in place of the line's offsets")
+
+
+class EpisodeSettings(Group):
+    """Episodes"""
+
+    reward: str = setting("default", "default, original, race or FILE.py:FUNCTION")
+    episode_steps: Whole = setting(200, "steps after which an episode is truncated", ge=1)
+    max_offset: float = setting(1.0, "an offset beyond this counts as a lost line", gt=0, le=1)
+    max_gap_s: float = setting(0.12, "how long the line may be unseen", ge=0, le=2)
+    start_error_m: float = setting(0.15, "how far from the line an episode may start", ge=0, le=1)
+    start_error_rad: float = setting(0.15, "how far off the line's heading", ge=0, le=1)
+
+
+class CameraSettings(Group):
+    """Camera"""
+
+    rate_hz: float = setting(20.0, "frames, and so decisions, a second", ge=5, le=100)
+    image_width: Whole = setting(160, "in pixels", ge=32, le=4096)
+    image_height: Whole = setting(120, "in pixels", ge=24, le=4096)
+    camera_fov_rad: float = setting(math.pi / 2, "horizontal field of view", ge=0.3, le=2.8)
+    camera_height_m: float = setting(0.35, "the lens above the ground", ge=0.01, le=5)
+    camera_pitch_rad: float = setting(0.2, "the lens's tilt, positive downwards", ge=-0.5, le=1.57)
+
+
+class WorldSettings(Group):
+    """World"""
+
+    line_colour: Colour = setting("red", "the line's colour: a name or '#rrggbb'")
+    detect_colour: Colour | None = setting(None, "what perception looks for, if not `line_colour`")
+    line_width_m: float = setting(0.1, "the line's width", ge=0.005, le=0.5)
+    road_width_m: float = setting(3.0, "the road's width", ge=0.6, le=20)
+    light: float = setting(1.0, "brightness of the sun and sky", ge=0, le=3)
+    camera_noise: float = setting(0.0, "pixel noise, as a share of full scale", ge=0, le=0.5)
+
+
+class TrainingSettings(Group):
+    """Training"""
+
+    agent: str = setting("qlearning", "qlearning, dqn, alvinn or FILE.py:CLASS")
+    seed: Whole = setting(0, "decides every random choice", ge=0, lt=2**32)
+    steps: Whole = setting(8000, "simulator steps over all cars, checks included", ge=1)
+    num_envs: Whole = setting(1, "cars driven at once; each is a Gazebo there", ge=1, le=100_000)
+    check_interval: Whole = setting(
+        1000, "each car's steps between checkpoints; the last fifth check the policy", ge=20
+    )
+    gamma: float = setting(0.9, "discount for each step", ge=0, lt=1)
+    alpha: float = setting(
+        0.2,
+        "how far a value moves to its target; 0.8 for the DQN, where Adam nearly cancels it",
+        gt=0,
+        le=1,
+    )
+    epsilon_start: float = setting(0.95, "first chance of a random action", ge=0, le=1)
+    epsilon_end: float = setting(0.05, "last chance of a random action", ge=0, le=1)
+    exploration_steps: Whole = setting(3000, "learning steps over which epsilon falls", ge=1)
+    epsilon_decay: float | None = setting(
+        None, "multiply epsilon by this after each episode instead", gt=0, le=1
+    )
+    mirror: bool = setting(True, "also learn from each step with left and right swapped")
+    settle: bool = setting(True, "shrink alpha, or the DQN's learning rate, as learning goes on")
+    bins: Whole = setting(17, "the table's bands for each observed number", ge=2, le=1001)
+
+
+class NetworkSettings(Group):
+    """DQN"""
+
+    network: Annotated[Literal["relu", "sigmoid", "rbf"], Lower] = setting(
+        "relu", "relu, sigmoid or rbf"
+    )
+    hidden_layers: Annotated[tuple[Annotated[int, Field(ge=1, le=2048)], ...], OneOrMore] = setting(
+        (16, 16), "units in each hidden layer", min_length=1, max_length=8
+    )
+    loss: Annotated[Literal["mse", "absolute", "huber", "unbalanced"], Lower] = setting(
+        "mse", "mse, absolute, huber or unbalanced"
+    )
+    loss_slope: float = setting(1.5, "the unbalanced loss's slope for overestimates", gt=0, le=100)
+    learning_rate: float = setting(0.005, "Adam's step size", gt=0)
+    batch_size: Whole = setting(64, "remembered steps in each update", ge=1, le=8192)
+    buffer_size: Whole = setting(50_000, "steps in the replay memory", ge=1, le=20_000_000)
+    learning_starts: Whole = setting(1000, "learning steps before the first update", ge=0)
+    updates_per_step: float = setting(1.0, "updates for each car's step", ge=1e-4, le=100)
+    target_update_interval: Whole = setting(5, "updates between target network copies", ge=1)
+    double: bool = setting(True, "Double DQN: the online network chooses the next action")
+
+
+class RobotSettings(Group):
+    """ROS and other robots"""
+
+    namespace: str | None = setting(
+        None,
+        "ROS namespace; a run with its own simulator makes up a new one",
+        pattern=r"^/?([A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*)?$",
+    )
+    max_speed: float | None = setting(
+        None, "in m/s; faster commands slow down on the same curve; sim=ros needs it", gt=0
+    )
+    scale: float = setting(1.0, "sim=ros: shrinks look-ahead and speed together", ge=0.01, le=10)
+    stamped: bool = setting(False, "send TwistStamped in place of Twist")
+
+
+GROUPS = (
+    SimulationSettings,
+    TaskSettings,
+    EpisodeSettings,
+    CameraSettings,
+    WorldSettings,
+    TrainingSettings,
+    NetworkSettings,
+    RobotSettings,
+)
+
+# Where an agent's default differs from the one above.
+AGENT_DEFAULTS: dict[str, dict[str, Any]] = {
+    "qlearning": {},
+    "dqn": {"alpha": 0.8},
+    "alvinn": {"retina": True, "continuous": True, "learning_rate": 0.002},
+}
+
+
+class Settings(
+    RobotSettings,
+    NetworkSettings,
+    TrainingSettings,
+    WorldSettings,
+    CameraSettings,
+    EpisodeSettings,
+    TaskSettings,
+    SimulationSettings,
+):
+    @property
+    def period_s(self) -> float:
+        """Time between frames, in the whole milliseconds that Gazebo's cameras keep."""
+        return round(1000 / self.rate_hz) / 1000
+
+    @property
+    def distances_m(self) -> tuple[float, ...]:
+        """Where the line is read on the ground."""
+        return tuple(distance * self.scale for distance in self.look_ahead_m)
+
+    @property
+    def top_speed_mps(self) -> float:
+        return max(linear for linear, _ in self.actions)
+
+    def replace(self, **changes: Any) -> "Settings":
+        return Settings(**{**dict(self), **changes})

@@ -1,0 +1,80 @@
+"""What the car observes and what it can do. Training, evaluation and the driver all use these."""
+
+import numpy as np
+
+from f1_follow_line.geometry import Array
+from f1_follow_line.settings import Settings
+
+RETINA_SHAPE = (30, 32, 3)
+
+
+def observation_size(settings: Settings) -> int:
+    return len(settings.look_ahead_m) + settings.observe_speed
+
+
+class Observer:
+    """Turns line offsets, where NaN is a point not seen, into observations in [-1, 1].
+
+    A point keeps its last value through a short gap. After that a far point goes to -1 or 1,
+    on the side to which the line was heading, and a missing nearest point is a lost line.
+    """
+
+    def __init__(self, settings: Settings, cars: int = 1) -> None:
+        self._settings = settings
+        self._held = np.zeros((cars, len(settings.look_ahead_m)), np.float32)
+        self._gap_s = np.full_like(self._held, np.inf)
+
+    def reset(self, cars: Array | slice = slice(None)) -> None:
+        self._held[cars], self._gap_s[cars] = 0, np.inf
+
+    def __call__(self, offsets: Array, speed_mps: Array, elapsed_s: float) -> tuple[Array, Array]:
+        """Return each car's observation, and whether it has lost the line."""
+        settings, held = self._settings, self._held
+        seen = np.isfinite(offsets)
+        np.copyto(held, offsets, where=seen)
+        self._gap_s = np.where(seen, np.float32(0), self._gap_s + np.float32(elapsed_s))
+        gone = self._gap_s > settings.max_gap_s
+        for far in range(1, held.shape[1]):
+            np.copyto(held[:, far], np.copysign(1, held[:, far - 1]), where=gone[:, far])
+        observation = np.minimum(np.maximum(held, -1), 1)
+        lost = gone[:, 0] | (np.abs(observation[:, 0]) > settings.max_offset)
+        if settings.observe_speed:
+            share = np.clip(speed_mps / (settings.top_speed_mps * settings.scale), 0, 1)
+            observation = np.column_stack([observation, (2 * share - 1).astype(np.float32)])
+        return observation, lost
+
+
+def retina(frame: Array) -> Array:
+    """Shrink an RGB frame to the small picture that is observed in place of offsets."""
+    import cv2
+
+    return cv2.resize(frame, RETINA_SHAPE[1::-1], interpolation=cv2.INTER_AREA)
+
+
+class Actions:
+    """Turns actions into commands: (m/s forward, rad/s to the left)."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.continuous = settings.continuous
+        self.table = np.array(settings.actions)
+        self.limits = np.abs(self.table).max(axis=0)
+
+    def __call__(self, actions: Array) -> Array:
+        if self.continuous:
+            return (np.clip(actions, -1, 1) + np.array([1, 0])) * self.limits / [2, 1]
+        return self.table.take(actions, axis=0)
+
+    def for_commands(self, linear: Array, angular: Array) -> Array:
+        """Return the continuous actions nearest to these commands."""
+        shares = np.stack([2 * linear, angular], axis=-1) / np.maximum(self.limits, 1e-9)
+        return np.clip(shares - np.array([1, 0]), -1, 1).astype(np.float32)
+
+    def mirrored(self) -> Array | None:
+        """Return each action's twin with left and right swapped, or None if one has none."""
+        same = (self.table[:, None] * [1, -1] == self.table).all(axis=-1)
+        return same.argmax(axis=1) if same.any(axis=1).all() else None
+
+
+def mirror_signs(settings: Settings) -> Array:
+    """Return what multiplies an observation to swap left and right."""
+    return np.array([-1] * len(settings.look_ahead_m) + [1] * settings.observe_speed, np.float32)
