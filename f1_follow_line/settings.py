@@ -39,6 +39,14 @@ def _rising(distances: tuple[float, ...]) -> tuple[float, ...]:
     return distances
 
 
+def _remap_rule(rule: str) -> str:
+    names = ("camera/image_raw", "camera/camera_info", "cmd_vel", "odom", "line")
+    name, _, topic = rule.partition(":=")
+    if name not in names or not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", topic, re.ASCII):
+        raise ValueError(f"write NAME:=TOPIC, where NAME is one of {', '.join(names)}")
+    return rule
+
+
 def _whole(value: Any) -> Any:
     if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", value):
         raise ValueError("write a whole number with no separator")
@@ -47,6 +55,15 @@ def _whole(value: Any) -> Any:
 
 def setting(default: Any, description: str, **limits: Any) -> Any:
     return Field(default, description=description, **limits)
+
+
+def shown_default(value: Any) -> str:
+    """Return a default as a user would type it."""
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(shown_default, value))}]" if value[1:] else "".join(map(shown_default, value))
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    return "unset" if value is None else str(value).lower()
 
 
 Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -196,6 +213,9 @@ class RobotSettings(Group):
     )
     scale: float = setting(1.0, "sim=ros: shrinks look-ahead and speed together", ge=0.01, le=10)
     stamped: bool = setting(False, "send TwistStamped in place of Twist")
+    remap: Annotated[tuple[Annotated[str, AfterValidator(_remap_rule)], ...], OneOrMore] = setting(
+        (), "sim=ros: the robot's own topics, as in cmd_vel:=/base/cmd_vel"
+    )
 
 
 GROUPS = (

@@ -32,6 +32,8 @@ def check_simulator(settings: Settings, cars: int = 1) -> None:
         raise SettingsError("this agent needs a camera, and the twin has none. Use sim=gazebo.")
     if sim != "ros" and settings.scale != 1:
         raise SettingsError("scale is for another robot, with sim=ros.")
+    if sim != "ros" and settings.remap:
+        raise SettingsError("remap is for another robot, with sim=ros.")
     if settings.gui and sim in ("twin", "ros"):
         raise SettingsError(f"gui shows Gazebo's window, and sim={sim} starts no Gazebo.")
     if settings.gui and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
@@ -48,6 +50,6 @@ def make_simulator(settings: Settings, tracks: Sequence[Track], cars: int) -> Si
         from f1_follow_line.sim.gazebo import Gazebo
 
         return Gazebo(settings, tracks, cars)
-    from f1_follow_line.sim.ros import RosSimulator
+    from f1_follow_line.sim.ros.simulator import RosSimulator
 
     return RosSimulator(settings, tracks)
