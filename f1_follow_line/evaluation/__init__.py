@@ -1,0 +1,1 @@
+"""Driving laps, measuring them, and reporting them."""

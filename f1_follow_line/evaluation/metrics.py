@@ -1,0 +1,53 @@
+"""What a trace says about the driving. Times are simulated, except where named otherwise."""
+
+from typing import Any
+
+import numpy as np
+
+from f1_follow_line.evaluation.laps import Trace
+from f1_follow_line.geometry import heading_error
+from f1_follow_line.track.centre_line import Track
+
+STRAIGHT_RADPS = 0.05  # a smaller turn counts as steering straight
+
+
+def lap_times_s(trace: Trace, length_m: float) -> list[float]:
+    """A lap ends when the car first gets that far, between two rows."""
+    furthest = np.maximum.accumulate(trace.progress_m)
+    marks = [trace.time_s[0]]
+    for lap in range(1, int(furthest[-1] / length_m + 1e-9) + 1):
+        row = min(np.searchsorted(furthest, lap * length_m), len(furthest) - 1)
+        pair = slice(row - 1, row + 1)
+        marks.append(np.interp(lap * length_m, trace.progress_m[pair], trace.time_s[pair]))
+    return np.diff(marks).tolist()
+
+
+def measure(trace: Trace, track: Track, laps: int) -> dict[str, Any]:
+    times = lap_times_s(trace, track.length_m)
+    steps, duration_s = len(trace.time_s) - 1, trace.time_s[-1] - trace.time_s[0]
+    along = track.pose_at(trace.station_m, trace.reverse)[:, 2]
+    turns = trace.command[1:, 1]
+    steering = np.sign(turns) * (np.abs(turns) > STRAIGHT_RADPS)
+
+    def per_second(amount: float) -> float:
+        return float(amount / duration_s) if duration_s else 0.0
+
+    return {
+        "ending": trace.ending,
+        "laps_completed": len(times),
+        "lap_times_s": times,
+        "lap_time_s": float(np.mean(times)) if times else None,
+        "completed_percent": float(
+            np.clip(100 * trace.progress_m.max() / (laps * track.length_m), 0, 100)
+        ),
+        "mean_speed_mps": per_second(np.hypot(*np.diff(trace.pose[:, :2], axis=0).T).sum()),
+        "mean_deviation_m": float(np.abs(trace.deviation_m).mean()),
+        "max_deviation_m": float(np.abs(trace.deviation_m).max()),
+        "mean_heading_error_rad": float(heading_error(trace.pose[:, 2], along).mean()),
+        "steering_changes_per_s": per_second(np.count_nonzero(np.diff(steering))),
+        "decision_time_us": float(1e6 * np.median(trace.decision_s[1:])) if steps else None,
+        "control_rate_hz": per_second(steps),
+        "real_time_factor": float(duration_s / (trace.wall_s[-1] - trace.wall_s[0]))
+        if steps
+        else None,
+    }

@@ -1,0 +1,100 @@
+"""The run folder. Every file is replaced whole or only appended to, so a kill damages nothing."""
+
+import fcntl
+import io
+import json
+import os
+import platform
+import shutil
+import sys
+import zipfile
+from importlib import metadata
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from f1_follow_line.config import dump_settings
+from f1_follow_line.errors import CheckpointError
+from f1_follow_line.files import write_atomically
+from f1_follow_line.geometry import Array
+from f1_follow_line.settings import Settings
+
+SETTINGS, VERSIONS = "settings.yaml", "versions.json"
+EPISODES, CHECKS, TENSORBOARD = "episodes.csv", "checks.csv", "tensorboard"
+# The state after the last whole round, and after a round that was cut short.
+WHOLE, CUT_SHORT = "resume.npz", "resume_cut_short.npz"
+STATE_VERSION = 1
+LIBRARIES = ("f1_follow_line", "gymnasium", "keras", "numba", "numpy", "tensorflow")
+
+
+def require_unused(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(f.suffix != ".partial" for f in path.iterdir())):
+        hint = f", or continue it with --resume {path}" if (path / SETTINGS).exists() else ""
+        raise CheckpointError(f"{path} is already in use. Choose another folder{hint}.")
+
+
+def read_table(path: Path) -> dict[str, Array]:
+    """Return the columns of episodes.csv or checks.csv, even while a row is being written."""
+    header, *rows, _unfinished = path.read_text().split("\n")
+    names = header.split(",")
+    values = np.loadtxt(rows, delimiter=",", ndmin=2) if rows else np.empty((0, len(names)))
+    return dict(zip(names, values.T, strict=True))
+
+
+class RunFolder:
+    """Held by one training at a time, within a `with` block."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def __enter__(self) -> Self:
+        self.path.mkdir(parents=True, exist_ok=True)
+        self._lock = os.open(self.path, os.O_RDONLY)
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(self._lock)
+            raise CheckpointError(f"{self.path}: another training is using this folder.") from None
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._lock)
+
+    def write(self, name: str, content: bytes) -> None:
+        (self.path / name).parent.mkdir(exist_ok=True)
+        write_atomically(self.path / name, content)
+
+    def discard(self) -> None:
+        """Free a new folder in which nothing was learned, for another try."""
+        for name in (SETTINGS, VERSIONS, EPISODES, CHECKS):
+            (self.path / name).unlink()
+        shutil.rmtree(self.path / TENSORBOARD)
+
+    def write_settings(self, settings: Settings) -> None:
+        self.write(SETTINGS, dump_settings(settings).encode())
+
+    def write_versions(self) -> None:
+        versions = {"python": sys.version.split()[0], "machine": platform.platform()}
+        for name in LIBRARIES:
+            versions |= {name: found.version for found in metadata.distributions(name=name)}
+        self.write(VERSIONS, json.dumps(versions, indent=2).encode())
+
+    def save_state(self, state: dict[str, Array], whole_round: bool) -> None:
+        content = io.BytesIO()
+        np.savez(content, **state, version=STATE_VERSION)  # type: ignore[arg-type]
+        self.write(WHOLE if whole_round else CUT_SHORT, content.getvalue())
+
+    def load_state(self, name: str) -> dict[str, Array]:
+        """Return nothing if this state was never saved."""
+        path = self.path / name
+        if not path.exists():
+            return {}
+        try:
+            with np.load(path, allow_pickle=False) as saved:
+                state = dict(saved)
+            if state.pop("version") > STATE_VERSION:
+                raise CheckpointError(f"{path}: a newer release wrote this. Upgrade to resume it.")
+        except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+            raise CheckpointError(f"{path}: damaged, so this run cannot be resumed.") from None
+        return state

@@ -1,0 +1,82 @@
+"""Picking a run up from its folder."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from f1_follow_line import runs
+from f1_follow_line.agents import AGENTS
+from f1_follow_line.config import load_settings
+from f1_follow_line.errors import CheckpointError, SettingsError
+from f1_follow_line.geometry import Array
+from f1_follow_line.policies.base import FIXED
+from f1_follow_line.policies.loading import SUFFIXES
+from f1_follow_line.rewards import REWARDS
+from f1_follow_line.settings import Settings
+from f1_follow_line.training.loop import Progress, checkpoint_name
+
+UNCHANGEABLE = (*FIXED, "bins", "network", "hidden_layers", "buffer_size")
+HARMLESS = ("steps", "gui", "pace", "namespace")  # these do not alter what is learned
+
+
+def saved_settings(path: Path) -> Settings:
+    if not (path / runs.SETTINGS).is_file():
+        raise CheckpointError(f"{path}: not a run folder, as it has no {runs.SETTINGS}.")
+    return load_settings(path / runs.SETTINGS)
+
+
+def resumed_settings(path: Path, config: str | None, given: dict[str, Any]) -> Settings:
+    """Return the run's settings with the user's changes."""
+    saved = saved_settings(path)
+    base = {**dict(saved), "gui": False, "pace": None}
+    for name, built_in in (("agent", AGENTS), ("reward", REWARDS)):
+        if base[name].lower() not in built_in and name not in given:
+            raise SettingsError(
+                f"{path} was trained with your own {name}. Code runs only when you name it, "
+                f"so add --{name} {base[name]}"
+            )
+    if load_settings(config, base, **given).sim != saved.sim:
+        # Another simulator gets its own default batch and a default budget more.
+        fresh = Settings()
+        base |= {"steps": saved.steps + fresh.steps, "num_envs": fresh.num_envs}
+    if "track" in given:
+        base["generated_tracks"] = 0
+    settings = load_settings(config, base, **given)
+    for name in UNCHANGEABLE:
+        if getattr(settings, name) != getattr(saved, name):
+            raise SettingsError(
+                f"{name} cannot change on resuming: {path} has {getattr(saved, name)}."
+            )
+    if settings.agent.split(":")[-1] != saved.agent.split(":")[-1]:
+        raise SettingsError(f"agent cannot change on resuming: {path} has {saved.agent}.")
+    return settings
+
+
+def resume(folder: runs.RunFolder, settings: Settings) -> tuple[Progress, dict[str, Array]]:
+    """Return where to go on from, and the agent's state there.
+
+    A repeatable run goes back to its last whole round, to end exactly as if never stopped.
+    """
+    saved = saved_settings(folder.path)
+    same = saved.model_dump(exclude=set(HARMLESS)) == settings.model_dump(exclude=set(HARMLESS))
+    state, later = folder.load_state(runs.WHOLE), folder.load_state(runs.CUT_SHORT)
+    if later and (not state or later["run.steps"] > state["run.steps"]):
+        if not (same and settings.sim in ("gazebo", "twin")):
+            state = later
+    if state and settings.steps < state["run.steps"]:
+        raise SettingsError(
+            f"steps is the run's total, and {folder.path} is past {settings.steps}."
+        )
+    if not state:
+        return Progress(), {}
+    if not same:
+        state["run.best_score"] = np.array(-np.inf)  # the old scores are not comparable
+        folder.save_state(state, whole_round=True)
+    (folder.path / runs.CUT_SHORT).unlink(missing_ok=True)
+    progress = Progress.take_from(state)
+    for suffix in SUFFIXES:
+        best = folder.path / checkpoint_name(progress.best_step, suffix)
+        if best.exists():
+            folder.write(f"best{suffix}", best.read_bytes())
+    return progress, state

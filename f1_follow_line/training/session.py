@@ -1,0 +1,90 @@
+"""One training from start to finish: its folder, its simulator, its signals and its progress bar."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from tqdm import tqdm
+
+from f1_follow_line import runs
+from f1_follow_line.agents import agent_class, check_agent
+from f1_follow_line.env import FollowLineVectorEnv
+from f1_follow_line.errors import DivergedError, SettingsError, SimulatorError
+from f1_follow_line.settings import Settings
+from f1_follow_line.training import resuming
+from f1_follow_line.training.loop import MIN_ROUND, Progress, Training
+
+Watch = Callable[[FollowLineVectorEnv], None]
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Turn SIGINT and SIGTERM into a flag, so that training stops only between steps."""
+    requested = threading.Event()
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
+    before = [signal.signal(number, lambda *_: requested.set()) for number in numbers]
+    try:
+        yield requested
+    finally:
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)
+
+
+def run_training(
+    settings: Settings, path: Path, resume: bool = False, watch: Watch | None = None
+) -> Progress:
+    check_agent(settings)
+    if settings.steps < MIN_ROUND * settings.num_envs:
+        raise SettingsError(f"steps must be at least {MIN_ROUND} for each of the num_envs cars.")
+    if not resume:
+        runs.require_unused(path)
+    # Gazebo starts up in its own process while the agent's libraries load here.
+    with (
+        closing(FollowLineVectorEnv(settings.num_envs, config=settings)) as env,
+        runs.RunFolder(path) as folder,
+    ):
+        if not resume:
+            runs.require_unused(path)  # again, now that no other training can take it
+        progress, state = resuming.resume(folder, settings) if resume else (Progress(), {})
+        folder.write_settings(settings)
+        log.info(
+            "sim=%s: training %s, seed %d, into %s",
+            settings.sim,
+            settings.agent,
+            settings.seed,
+            path,
+        )
+        agent = agent_class(settings.agent)(settings)
+        if state:
+            agent.restore(state)
+        folder.write_versions()
+
+        bar = tqdm(
+            total=settings.steps, initial=progress.steps, unit="step", disable=None, leave=False
+        )
+        with _stop_requests() as stop, bar:
+
+            def after_step(steps: int) -> None:
+                bar.update(settings.num_envs)
+                if watch:
+                    watch(env)
+                if stop.is_set():
+                    raise KeyboardInterrupt
+
+            try:
+                Training(env, agent, folder, progress, after_step).run()
+            except SimulatorError:
+                if not (resume or progress.steps):
+                    folder.discard()
+                raise
+            except DivergedError as error:
+                raise DivergedError(
+                    f"learning diverged by step {progress.steps}: {error}. Earlier checkpoints in "
+                    f"{path} are untouched. Try a smaller learning_rate or smaller rewards."
+                ) from None
+    return progress
