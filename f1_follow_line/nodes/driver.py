@@ -1,0 +1,124 @@
+"""The driver node: the line in, a policy's commands out, and a stop whenever in doubt."""
+
+import logging
+import math
+import time
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PolygonStamped
+from nav_msgs.msg import Odometry
+from rclpy.context import Context
+from std_srvs.srv import SetBool
+
+from f1_follow_line import task
+from f1_follow_line.errors import F1Error
+from f1_follow_line.geometry import Array
+from f1_follow_line.nodes.base import F1Node, Given, run_node
+from f1_follow_line.nodes.plan import DEFAULT_POLICY, require_driving_sim
+from f1_follow_line.policies.loading import load_policy
+from f1_follow_line.sim.ros import messages
+from f1_follow_line.sim.ros.graph import REMINDER_S, Feed, Reminder, steady_timer
+from f1_follow_line.sim.ros.wheels import Wheels
+
+log = logging.getLogger(__name__)
+
+
+class Driver(F1Node):
+    NAME = "driver"
+    LIVE = ("max_speed",)
+
+    def __init__(self, context: Context, given: Given) -> None:
+        given = {"sim": "ros", **given}  # unless told otherwise, this may be a real robot
+        name, config = given.pop("policy", DEFAULT_POLICY), given.pop("config", None)
+        self._policy = load_policy(name, config, **given)
+        settings = self._policy.settings
+        require_driving_sim(settings)
+        super().__init__(context, settings)
+        self._observer, self._actions = task.Observer(settings), task.Actions(settings)
+        self._wheels, self._remind = Wheels(self, settings), Reminder()
+        self._enabled, self._speed_mps, self._line_s = True, math.nan, time.monotonic()
+        if settings.observe_speed:
+            self._odometry = Feed(self, [(messages.ODOM, Odometry)], self._on_odometry)
+        if settings.retina:
+            from f1_follow_line.sim.ros.images import CameraFeed  # OpenCV is large
+
+            self._input: Feed = CameraFeed(self, self._on_frame)
+        else:
+            self._input = Feed(self, [(messages.LINE, PolygonStamped)], self._on_line)
+        self.create_service(SetBool, "enable", self._on_enable)
+        log.info("Driving with %s on %s.", name, self.resolve_topic_name(messages.CMD_VEL))
+        self._ask_for_max_speed()
+        steady_timer(self, REMINDER_S, self._ask_for_max_speed)
+
+    def _needs_max_speed(self) -> bool:
+        return self.settings.sim == "ros" and self.settings.max_speed is None
+
+    def _ask_for_max_speed(self) -> None:
+        if self._needs_max_speed():
+            text = "Nothing moves until max_speed is given, in m/s: ros2 param set %s max_speed 0.2"
+            log.warning(text, self.get_fully_qualified_name())
+
+    def change(self, name: str, value: Any) -> None:
+        super().change(name, value)
+        self._wheels.max_speed = self.settings.max_speed
+
+    def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        self._enabled = request.data
+        if not self._enabled:
+            self._wheels.stop()
+        response.success, response.message = True, "enabled" if self._enabled else "disabled"
+        log.info("The driver is %s.", response.message)
+        return response
+
+    def _on_odometry(self, odometry: Odometry) -> None:
+        self._speed_mps = odometry.twist.twist.linear.x
+
+    def _on_line(self, line: PolygonStamped) -> None:
+        elapsed_s, self._line_s = self._input.received_s - self._line_s, self._input.received_s
+        if self._input.jumped:
+            self._observer.reset()
+        try:
+            offsets = messages.line_offsets(line, self.settings.distances_m)
+        except F1Error as error:
+            return self._halt(str(error))
+        if self.settings.observe_speed:
+            age_s = time.monotonic() - self._odometry.received_s
+            if age_s > messages.MAX_ODOMETRY_AGE_S or not math.isfinite(self._speed_mps):
+                return self._halt(f"this policy needs the speed from {self._odometry.topic}.")
+        observation, lost = self._observer(offsets[None], np.array([self._speed_mps]), elapsed_s)
+        if lost[0]:
+            return self._halt("the line is lost.")
+        self._drive(observation, line)
+
+    def _on_frame(self, image: Any) -> None:
+        from f1_follow_line.sim.ros.images import to_rgb
+
+        try:
+            frame = to_rgb(image)
+        except F1Error as error:
+            return self._halt(str(error))
+        self._drive(task.retina(frame)[None], image)
+
+    def _may_drive(self) -> bool:
+        """While it may not, the driver leaves `cmd_vel` to others, such as a joystick."""
+        return self._enabled and not self._needs_max_speed()
+
+    def _drive(self, observation: Array, source: Any) -> None:
+        if self._may_drive():
+            if self._input.jumped or not self._wheels.moving:
+                self._policy.reset()
+            linear, angular = self._actions(self._policy.act(observation))[0].tolist()
+            self._wheels.send(linear, angular, messages.stamp_ns(source))
+
+    def _halt(self, reason: str) -> None:
+        if self._may_drive():
+            self._wheels.stop()
+        self._remind(f"Standing still: {reason}")
+
+    def close(self) -> None:
+        self._wheels.close()
+
+
+def main() -> None:
+    run_node(Driver)

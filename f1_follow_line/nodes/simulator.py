@@ -1,0 +1,118 @@
+"""The simulator node: one car in Gazebo, which follows the wall clock and waits for no driver."""
+
+import logging
+import math
+import time
+from typing import Any
+
+import numpy as np
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.context import Context
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rosgraph_msgs.msg import Clock
+from std_srvs.srv import Trigger
+
+from f1_follow_line.episodes import load_tracks
+from f1_follow_line.errors import SettingsError
+from f1_follow_line.nodes.base import F1Node, Given, run_node, settings_from
+from f1_follow_line.nodes.lap_log import LapLog
+from f1_follow_line.nodes.plan import check_own_car
+from f1_follow_line.nodes.telemetry import Telemetry
+from f1_follow_line.sim.base import Starts
+from f1_follow_line.sim.gazebo import Gazebo
+from f1_follow_line.sim.ros import messages
+from f1_follow_line.sim.ros.graph import JUMP_NS, executor_for
+from f1_follow_line.sim.ros.wheels import command_lifetime_s, command_type
+
+START_HELP = "where `reset` puts the car: x and y in m, heading in rad, and the track's index"
+MIN_PAUSE = 0.2  # of a period: a Gazebo that has fallen behind must not starve the other nodes
+ONE_CAR = np.array([True])
+
+log = logging.getLogger(__name__)
+
+
+class Simulator(F1Node):
+    NAME = "simulator"
+
+    def __init__(self, context: Context, given: Given) -> None:
+        settings = settings_from({"sim": "realtime", **given})
+        if settings.sim != "realtime":
+            raise SettingsError(f"sim is {settings.sim}, and this node is the realtime simulator.")
+        check_own_car(settings)
+        self._tracks = load_tracks(settings)
+        super().__init__(context, settings)
+        self._start = [*self._tracks[0].pose_at(0.0, settings.reverse).tolist(), 0.0]
+        about = ParameterDescriptor(description=START_HELP, dynamic_typing=True)
+        self.declare_parameter("start", self._start, about)
+        self._time_ns = 0
+        self._telemetry = Telemetry(self, settings)
+        self._clock_publisher = self.create_publisher(Clock, "clock", 1)
+        self._gazebo = Gazebo(settings, self._tracks, 1)
+        self._reset()
+        any_publisher = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+        kind = command_type(settings)
+        self.create_subscription(kind, messages.CMD_VEL, self._on_command, any_publisher)
+        self.create_service(Trigger, "reset", self._on_reset)
+        log.info("Gazebo is running. The car's topics are under %s.", self.get_namespace())
+
+    def change(self, name: str, value: Any) -> None:
+        if name == "start":
+            start = np.asarray(value)
+            numbers = start.shape == (4,) and start.dtype.kind in "if" and np.isfinite(start).all()
+            if not numbers or start[3] not in range(len(self._tracks)):
+                raise SettingsError(f"start is {START_HELP}.")
+            self._start = start.astype(float).tolist()
+
+    def _on_command(self, message: Any) -> None:
+        twist = getattr(message, "twist", message)
+        self._command = twist.linear.x, twist.angular.z
+        self._expiry_s = time.monotonic() + command_lifetime_s(self.settings)
+
+    def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        """Answer with the first new frame's stamp, by which a caller tells old frames from new."""
+        self._time_ns += JUMP_NS  # time never goes back, and this gap tells the others to forget
+        self._reset()
+        response.success, response.message = True, str(self._time_ns)
+        return response
+
+    def _reset(self) -> None:
+        pose, index = np.array(self._start[:3]), int(self._start[3])
+        track = self._tracks[index]
+        station_m, _ = track.locate(pose)
+        reverse = math.cos(pose[2] - track.pose_at(station_m)[2]) < 0
+        start = 0, index, station_m, reverse, pose, self.settings.seed + self._time_ns
+        self._gazebo.reset(Starts(*(np.array([value]) for value in start)))
+        self._laps = LapLog(track, pose, reverse)
+        self._command, self._expiry_s = (0.0, 0.0), 0.0
+        self._publish()
+
+    def _step(self) -> None:
+        valid = time.monotonic() < self._expiry_s and all(map(math.isfinite, self._command))
+        self._gazebo.step(np.array([self._command if valid else (0.0, 0.0)]), ONE_CAR)
+        self._publish()
+        self._laps.update(self._gazebo.reading)
+
+    def _publish(self) -> None:
+        self._time_ns += round(self.settings.period_s * 1e9)
+        self._telemetry.publish(self._time_ns, self._gazebo.reading, self._gazebo.frame)
+        self._clock_publisher.publish(Clock(clock=messages.header(self._time_ns, "").stamp))
+        self._published_s = time.monotonic()
+
+    def run(self) -> None:
+        executor = executor_for(self)
+        period_s, due_s = self.settings.period_s, time.monotonic()
+        while not self.stopping:
+            due_s = max(due_s, self._published_s + MIN_PAUSE * period_s)
+            if (left_s := due_s - time.monotonic()) > 0:
+                executor.spin_once(left_s)
+            else:
+                executor.spin_once(0)  # a command that came at the last moment
+                self._step()
+                due_s += period_s
+
+    def close(self) -> None:
+        self._gazebo.close()
+
+
+def main() -> None:
+    run_node(Simulator)

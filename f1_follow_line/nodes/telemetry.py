@@ -1,0 +1,58 @@
+"""Publishing what a simulated car sees and where it is."""
+
+import math
+from collections.abc import Callable
+
+from geometry_msgs.msg import TransformStamped
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, Image
+
+from f1_follow_line.camera import Camera
+from f1_follow_line.geometry import Array
+from f1_follow_line.settings import Settings
+from f1_follow_line.sim.base import Reading
+from f1_follow_line.sim.ros import messages
+from f1_follow_line.sim.ros.images import image_message
+
+try:
+    from tf2_msgs.msg import TFMessage
+except ImportError:  # it comes with a ROS installation, and is not on PyPI
+    TFMessage = None
+
+
+class Telemetry:
+    """The first car's camera, odometry and transform. Frames are fetched only while subscribed."""
+
+    def __init__(self, node: Node, settings: Settings, prefix: str = "") -> None:
+        self._image = node.create_publisher(Image, prefix + messages.IMAGE, 1)
+        self._info = node.create_publisher(CameraInfo, prefix + messages.CAMERA_INFO, 1)
+        self._odometry = node.create_publisher(Odometry, prefix + messages.ODOM, 10)
+        self._tf = TFMessage and node.create_publisher(TFMessage, prefix + "tf", 10)
+        self._lens = messages.camera_info_message(Camera.from_settings(settings))
+        self._heading_rad = self._time_s = 0.0
+
+    def publish(self, time_ns: int, reading: Reading, frame: Callable[[int], Array]) -> None:
+        pose, time_s = reading.pose[0], float(reading.time_s[0])
+        turned_rad = math.remainder(pose[2] - self._heading_rad, math.tau)
+        turn_radps = turned_rad / (time_s - self._time_s) if time_s > self._time_s else 0.0
+        self._heading_rad, self._time_s = pose[2], time_s
+        if any(each and each.get_subscription_count() for each in (self._odometry, self._tf)):
+            speed_mps = float(reading.speed_mps[0])
+            odometry = messages.odometry_message(time_ns, pose, speed_mps, turn_radps)
+            self._odometry.publish(odometry)
+            if self._tf:
+                self._tf.publish(TFMessage(transforms=[_transform(odometry)]))
+        self._lens.header = messages.header(time_ns, messages.CAMERA_FRAME)
+        if self._info.get_subscription_count():
+            self._info.publish(self._lens)
+        if self._image.get_subscription_count():
+            self._image.publish(image_message(frame(0), self._lens.header))
+
+
+def _transform(odometry: Odometry) -> TransformStamped:
+    message = TransformStamped(header=odometry.header, child_frame_id=odometry.child_frame_id)
+    pose, shift = odometry.pose.pose, message.transform.translation
+    shift.x, shift.y = pose.position.x, pose.position.y
+    message.transform.rotation = pose.orientation
+    return message

@@ -1,0 +1,87 @@
+"""The trainer node: `f1 train` with ROS parameters, the ROS log, and topics to watch it by."""
+
+import logging
+import signal
+from pathlib import Path
+
+from rclpy.context import Context
+from sensor_msgs.msg import Image
+
+from f1_follow_line.camera import Camera
+from f1_follow_line.commands.train import train
+from f1_follow_line.config import load_settings
+from f1_follow_line.env import FollowLineVectorEnv
+from f1_follow_line.nodes.base import SIGNALS, F1Node, Given, run_node
+from f1_follow_line.nodes.telemetry import Telemetry
+from f1_follow_line.perception import draw_points
+from f1_follow_line.settings import Settings
+from f1_follow_line.sim.ros import messages
+from f1_follow_line.sim.ros.graph import spinning
+from f1_follow_line.sim.ros.images import image_message
+from f1_follow_line.sim.ros.node_group import choose_namespace
+
+ROBOT_TOPICS = (messages.IMAGE, messages.CAMERA_INFO, messages.CMD_VEL, messages.ODOM)
+
+log = logging.getLogger(__name__)
+
+
+class Trainer(F1Node):
+    NAME = "trainer"
+
+    def __init__(self, context: Context, given: Given) -> None:
+        self._given = dict(given)
+        self._config = self._given.pop("config", None)
+        folders = (self._given.pop(name, None) for name in ("out", "resume"))
+        self._out, self._resume = (Path(each).expanduser() if each else None for each in folders)
+        # Here a missing Gazebo is an error: the twin runs only when it is asked for.
+        settings = load_settings(self._config, {"sim": "gazebo"}, **self._given)
+        super().__init__(context, settings, given)
+        if not self._resume:  # which has its own settings
+            self._given["sim"] = settings.sim
+            if settings.sim == "ros":
+                self._given.update(namespace=self.get_namespace(), remap=self._remaps())
+        self._view: View | None = None
+
+    def _remaps(self) -> list[str]:
+        """Hand this node's remappings on to the nodes that talk to the robot."""
+        names = filter(self.is_remapped, ROBOT_TOPICS)
+        return [f"{name}:={self.resolve_topic_name(name)}" for name in names]
+
+    def run(self) -> None:
+        for number in SIGNALS:  # `train` sets its own once it has something to save
+            signal.signal(number, signal.default_int_handler)
+        if not self.stopping:
+            with spinning(self):
+                train(self._config, self._given, self._out, self._resume, self._watch)
+
+    def _watch(self, env: FollowLineVectorEnv) -> None:
+        if env.settings.sim in ("gazebo", "twin"):  # in the others, these topics are there already
+            self._view = self._view or View(self, env.settings)
+            self._view.publish(env)
+
+
+class View:
+    """Shows the first car of a lockstep run to whoever subscribes."""
+
+    def __init__(self, node: F1Node, settings: Settings) -> None:
+        namespace = choose_namespace(settings).rstrip("/")
+        self._telemetry = Telemetry(node, settings, f"{namespace}/")
+        self._debug = node.create_publisher(Image, f"{namespace}/{messages.DEBUG_IMAGE}", 1)
+        self._camera, self._time_ns = Camera.from_settings(settings), 0
+        log.info("Watch the car on %s, or on the topics beside it.", self._debug.topic_name)
+
+    def publish(self, env: FollowLineVectorEnv) -> None:
+        simulator, distances_m = env.simulator, env.settings.distances_m
+        self._time_ns += round(env.settings.period_s * 1e9)
+        self._telemetry.publish(self._time_ns, simulator.reading, simulator.frame)
+        if self._debug.get_subscription_count():
+            each = zip(distances_m, simulator.reading.offsets[0], strict=True)
+            points = [self._camera.project(ahead, -offset * ahead) for ahead, offset in each]
+            columns, rows = zip(*points, strict=True)
+            picture = draw_points(simulator.frame(0), rows, columns)
+            header = messages.header(self._time_ns, messages.CAMERA_FRAME)
+            self._debug.publish(image_message(picture, header))
+
+
+def main() -> None:
+    run_node(Trainer)

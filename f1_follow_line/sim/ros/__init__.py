@@ -1,0 +1,1 @@
+"""A car over ROS topics: the simulator behind `realtime` and `ros`, and what the nodes share."""
