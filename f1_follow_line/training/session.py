@@ -13,6 +13,7 @@ from f1_follow_line import runs
 from f1_follow_line.agents import agent_class, check_agent
 from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.errors import DivergedError, SettingsError, SimulatorError
+from f1_follow_line.evaluation.learning_curves import LEARNING_CURVE, learning_plot
 from f1_follow_line.settings import Settings
 from f1_follow_line.training import resuming
 from f1_follow_line.training.loop import MIN_ROUND, Progress, Training
@@ -87,4 +88,7 @@ def run_training(
                     f"learning diverged by step {progress.steps}: {error}. Earlier checkpoints in "
                     f"{path} are untouched. Try a smaller learning_rate or smaller rewards."
                 ) from None
+            finally:
+                if progress.steps:
+                    folder.write(LEARNING_CURVE, learning_plot({settings.agent: [path]}))
     return progress
