@@ -27,12 +27,9 @@ Reward = Callable[[Step], Array]
 
 
 def default(step: Step) -> Array:
-    """Speed as a share of the top speed, less the offset, which weighs more."""
-    import os
-
-    k = float(os.environ.get("K", 3))
+    """The chosen speed as a share of the top speed, halved by each 0.23 of offset."""
     speed = step.command[:, 0] / step.settings.top_speed_mps
-    return np.where(step.lost, -10.0, speed * np.exp(-k * np.abs(step.offsets[:, 0])))
+    return np.where(step.lost, -10.0, speed * np.exp(-3 * np.abs(step.offsets[:, 0])))
 
 
 def original(step: Step) -> Array:
@@ -41,9 +38,9 @@ def original(step: Step) -> Array:
 
 
 def race(step: Step) -> Array:
-    """True speed, worth less as the line drifts to the side of the picture."""
+    """True speed, with a cost that is slight until the line nears the side of the picture."""
     speed = step.speed_mps / step.settings.top_speed_mps
-    return np.where(step.lost, -10.0, speed * (1 - step.offsets[:, 0] ** 2))
+    return np.where(step.lost, -30.0, speed - 6 * step.offsets[:, 0] ** 4)
 
 
 REWARDS: dict[str, Reward] = {"default": default, "original": original, "race": race}

@@ -60,7 +60,11 @@ def setting(default: Any, description: str, **limits: Any) -> Any:
 def shown_default(value: Any) -> str:
     """Return a default as a user would type it."""
     if isinstance(value, tuple):
-        return f"[{', '.join(map(shown_default, value))}]" if value[1:] else "".join(map(shown_default, value))
+        return (
+            f"[{', '.join(map(shown_default, value))}]"
+            if value[1:]
+            else "".join(map(shown_default, value))
+        )
     if isinstance(value, float):
         return f"{value:.4g}"
     return "unset" if value is None else str(value).lower()
@@ -179,7 +183,7 @@ class TrainingSettings(Group):
 
 
 class NetworkSettings(Group):
-    """DQN"""
+    """Networks"""
 
     network: Annotated[Literal["relu", "sigmoid", "rbf"], Lower] = setting(
         "relu", "relu, sigmoid or rbf"
@@ -233,7 +237,16 @@ GROUPS = (
 AGENT_DEFAULTS: dict[str, dict[str, Any]] = {
     "qlearning": {},
     "dqn": {"alpha": 0.8},
-    "alvinn": {"retina": True, "continuous": True, "learning_rate": 0.002},
+    "alvinn": {
+        "retina": True,
+        "continuous": True,
+        "hidden_layers": (32, 32),
+        "learning_rate": 0.002,
+        "batch_size": 32,
+        "buffer_size": 16_000,
+        "updates_per_step": 0.5,
+        "epsilon_end": 0.3,
+    },
 }
 
 

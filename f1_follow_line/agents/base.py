@@ -55,6 +55,12 @@ class Agent(ABC):
             return max(start * decay**self.episodes, end)
         return start + (end - start) * min(self.steps / self.settings.exploration_steps, 1)
 
+    @property
+    def learning_rate(self) -> float:
+        """A network's steps shrink once exploration is over, which stops it forgetting."""
+        progress = self.steps / self.settings.exploration_steps if self.settings.settle else 0
+        return self.settings.learning_rate / max(progress, 1) ** 3
+
     def act(self, observations: Array) -> Array:
         """Return the actions to train with: random ones, with a chance of epsilon."""
         actions = self.greedy(observations)

@@ -6,12 +6,11 @@ import numpy as np
 import tensorflow as tf
 
 from f1_follow_line.agents.base import Agent, Transitions
-from f1_follow_line.agents.keras_tools import adam, h5_bytes
+from f1_follow_line.agents.keras_tools import adam
 from f1_follow_line.agents.losses import mean_loss
 from f1_follow_line.agents.networks import Network
 from f1_follow_line.agents.replay import Replay
 from f1_follow_line.geometry import Array
-from f1_follow_line.policies.base import header
 from f1_follow_line.policies.network import NetworkPolicy, forward
 from f1_follow_line.settings import Settings
 from f1_follow_line.task import observation_size
@@ -60,7 +59,7 @@ class DQN(Agent):
         count = self._batches[0]
         while self.updates_due >= count:
             since_copy = self.updates % settings.target_update_interval
-            schedule = np.array([self.updates, since_copy, self._learning_rate()], np.float32)
+            schedule = np.array([self.updates, since_copy, self.learning_rate], np.float32)
             batches = self._replay.sample(self.rng, self._batches)
             self.learned = self._update(
                 *map(tf.constant, (self.learned, batches, schedule))
@@ -68,13 +67,6 @@ class DQN(Agent):
             self._layers = self._network.layers(self.learned[0])
             self.updates += count
             self.updates_due -= count
-
-    def _learning_rate(self) -> float:
-        """Once exploration is over, shrink the steps: that is what stops the forgetting."""
-        import os
-
-        progress = self.steps / self.settings.exploration_steps if self.settings.settle else 0
-        return self.settings.learning_rate / max(progress, 1) ** float(os.environ.get("P", 3))
 
     def _run_updates(self, learned: Any, batches: Any, schedule: Any) -> Any:
         done_before, since_copy, rate = tf.unstack(schedule)
@@ -110,10 +102,7 @@ class DQN(Agent):
         return tape.gradient(loss, online)
 
     def policy(self) -> NetworkPolicy:
-        model = self._network.model
-        model.set_weights(self._network.weights(self.learned[0]))
-        h5 = h5_bytes(model, header(NetworkPolicy.kind, self.settings))
-        return NetworkPolicy(self.settings, self._layers, h5)
+        return self._network.policy(NetworkPolicy, self.settings, self.learned[0])
 
     def state(self) -> dict[str, Array]:
         return super().state() | self._replay.state()

@@ -1,16 +1,21 @@
-"""The DQN's networks: stock Keras layers, whose weights come from one flat vector.
+"""The networks: stock Keras layers, whose weights come from one flat vector.
 
 One vector makes the optimiser and the copy to the target network one operation each.
 """
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import keras
 import numpy as np
 
+from f1_follow_line.agents.keras_tools import h5_bytes
 from f1_follow_line.geometry import Array
-from f1_follow_line.policies.network import Layer
+from f1_follow_line.policies.base import header
+from f1_follow_line.policies.network import Layer, NetworkPolicy
+from f1_follow_line.settings import Settings
+
+P = TypeVar("P", bound=NetworkPolicy)
 
 
 class Network:
@@ -70,3 +75,8 @@ class Network:
     def layers(self, parameters: Array) -> list[Layer]:
         weights = self.weights(parameters)
         return list(map(Layer, weights[::2], weights[1::2], self._activations))
+
+    def policy(self, kind: type[P], settings: Settings, parameters: Array) -> P:
+        self.model.set_weights(self.weights(parameters))
+        h5 = h5_bytes(self.model, header(kind.kind, settings))
+        return kind(settings, self.layers(parameters), h5)

@@ -8,11 +8,7 @@ from f1_follow_line.geometry import Array
 from f1_follow_line.policies.table import TablePolicy, state_index, table_shape
 from f1_follow_line.settings import Settings
 
-import os
-
-SETTLING_VISITS = float(
-    os.environ.get("SV", 100)
-)  # alpha has halved once a value has had this many updates
+SETTLING_VISITS = 100  # alpha has halved once a value has had this many updates
 
 
 class QLearning(Agent):

@@ -1,13 +1,14 @@
 """The replay memory: a ring of rows."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from f1_follow_line.geometry import Array
 
 
 class Replay:
-    def __init__(self, capacity: int, width: int) -> None:
-        self.rows = np.zeros((capacity, width), np.float32)
+    def __init__(self, capacity: int, width: int, dtype: DTypeLike = np.float32) -> None:
+        self.rows = np.zeros((capacity, width), dtype)
         self.added = 0
 
     def __len__(self) -> int:

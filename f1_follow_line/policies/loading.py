@@ -2,6 +2,7 @@
 
 import array
 import io
+import math
 import pickle
 from itertools import chain
 from pathlib import Path
@@ -13,12 +14,13 @@ from f1_follow_line.config import load_settings
 from f1_follow_line.errors import CheckpointError, F1Error, SettingsError
 from f1_follow_line.files import data_path
 from f1_follow_line.geometry import Array
+from f1_follow_line.policies.alvinn import UNITS, AlvinnPolicy
 from f1_follow_line.policies.base import FIXED, FORMAT, KEPT, VERSION, Policy
 from f1_follow_line.policies.network import NetworkPolicy, forward
 from f1_follow_line.policies.pid import Gains, PidPolicy
 from f1_follow_line.policies.table import TablePolicy, table_shape
 from f1_follow_line.settings import Settings
-from f1_follow_line.task import observation_size
+from f1_follow_line.task import RETINA_SHAPE, observation_size
 
 MAX_BYTES = 256_000_000
 SUFFIXES = (".pkl", ".h5")
@@ -91,11 +93,15 @@ def read_policy(content: bytes) -> Policy:
 def _read_network(content: bytes) -> Policy:
     from f1_follow_line.policies.h5 import read_h5
 
+    kind: type[NetworkPolicy]
     saved, layers = read_h5(content)
     settings = _settings(saved)
-    policy = NetworkPolicy(settings, layers, content)
-    values = forward(layers, np.zeros((1, observation_size(settings)), np.float32))
-    if values.shape != (1, len(settings.actions)):
+    if saved["kind"] == AlvinnPolicy.kind:
+        kind, inputs, outputs = AlvinnPolicy, math.prod(RETINA_SHAPE), len(UNITS)
+    else:
+        kind, inputs, outputs = NetworkPolicy, observation_size(settings), len(settings.actions)
+    policy = kind(settings, layers, content)
+    if forward(layers, np.zeros((1, inputs), np.float32)).shape != (1, outputs):
         raise CheckpointError("its network does not fit its actions")
     return policy
 

@@ -17,7 +17,7 @@ from f1_follow_line.track.centre_line import Track
 DYNAMICS_SPREAD = np.array([0.25, 0.1, 0.1, 0.25, 0.1, 0.2])[:, None]  # as shares
 MAX_DELAY_S = 0.025
 HEIGHT_SPREAD, PITCH_SPREAD_RAD, YAW_SPREAD_RAD = 0.05, 0.003, 0.01
-NOISE_PX, FAR_DROPOUT = 0.75, 0.02
+NOISE_PX, FAR_MISTAKES = 0.75, 0.04
 
 
 class Twin:
@@ -89,7 +89,7 @@ class Twin:
         model.look(cars, *scene, self._view, half_line_m, offsets)
         if variation := self._settings.variation:
             model.disturb(
-                cars, self._keys, self._bias, self._noise, variation * FAR_DROPOUT, offsets
+                cars, self._keys, self._bias, self._noise, variation * FAR_MISTAKES, offsets
             )
 
     def frame(self, car: int) -> Array:

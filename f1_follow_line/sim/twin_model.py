@@ -143,13 +143,18 @@ def _wrap(index: int, count: int) -> int:
 
 @compiled
 def disturb(
-    cars: Array, keys: Array, bias: Array, noise: Array, dropout: float, offsets: Array
+    cars: Array, keys: Array, bias: Array, noise: Array, mistakes: float, offsets: Array
 ) -> None:
-    """Add each camera's own bias and up to `noise` to the offsets, and lose a few far ones."""
+    """Add each camera's own bias and up to `noise` to the offsets.
+
+    A share `mistakes` of the far points is missed, or made up where there is none.
+    """
     for i in cars:
         for k in range(len(noise)):
             keys[i] = _mix(keys[i])
-            size, chance = (keys[i] >> np.uint64(32)) * 2.0**-31 - 1, keys[i] % np.uint64(65536)
+            size = (keys[i] >> np.uint64(32)) * 2.0**-31 - 1
             offsets[i, k] += bias[i] + size * noise[k]
-            if k > 0 and (chance < dropout * 65536 or math.isnan(offsets[i, k - 1])):
+            if k > 0 and math.isnan(offsets[i, k - 1]):
                 offsets[i, k] = np.nan
+            elif k > 0 and keys[i] % np.uint64(65536) < mistakes * 65536:
+                offsets[i, k] = size if math.isnan(offsets[i, k]) else np.nan

@@ -1,0 +1,95 @@
+"""ALVINN, after Pomerleau: a small network learns to steer from pixels by imitating a teacher.
+
+The network drives, and a teacher that knows the true line says what it should have done,
+so it also learns to recover from its own mistakes.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from f1_follow_line.agents.base import Agent, Transitions
+from f1_follow_line.agents.keras_tools import adam
+from f1_follow_line.agents.networks import Network
+from f1_follow_line.agents.replay import Replay
+from f1_follow_line.geometry import Array
+from f1_follow_line.policies.alvinn import UNITS, AlvinnPolicy, drive, hill, network_inputs
+from f1_follow_line.policies.network import forward
+from f1_follow_line.settings import Settings
+from f1_follow_line.task import RETINA_SHAPE
+
+TEACHER_GAIN = 4.0  # steering for each unit of the true line's offset
+STRANGE = 8  # pictures in each update that are nothing like a road, and should give no hill
+PIXELS = math.prod(RETINA_SHAPE)
+
+
+class Alvinn(Agent):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._network = Network(settings.network, PIXELS, settings.hidden_layers, len(UNITS))
+        self._replay = Replay(settings.buffer_size, PIXELS + 1, np.float16)
+        start = self._network.initial_parameters(self.rng)
+        self.learned = np.stack([start, 0 * start, 0 * start])  # with Adam's two moments
+        self.updates, self.updates_due = 0, 0.0
+        self._update = tf.function(self._run_update, jit_compile=True, autograph=False)
+
+    def greedy(self, observations: Array) -> Array:
+        return drive(forward(self._network.layers(self.learned[0]), network_inputs(observations)))
+
+    def act(self, observations: Array) -> Array:
+        """Keep moving however unsure, and with a chance of epsilon steer at random."""
+        steering = self.greedy(observations)[:, 1]
+        exploring = self.rng.random(len(steering)) < self.epsilon
+        steering = np.where(exploring, self.rng.uniform(-1, 1, len(steering)), steering)
+        return np.column_stack([1 - np.abs(steering) * 2 / 3, steering])
+
+    def learn(self, batch: Transitions) -> None:
+        seen = np.isfinite(batch.offsets[:, 0])
+        retinas = batch.observation[seen]
+        steering = np.clip(-TEACHER_GAIN * batch.offsets[seen, 0], -1, 1)
+        if self.settings.mirror:
+            retinas, steering = (
+                np.vstack([retinas, retinas[:, :, ::-1]]),
+                np.r_[steering, -steering],
+            )
+        self._replay.add(np.column_stack([steering, retinas.reshape(len(retinas), PIXELS)]))
+        self.updates_due += seen.sum() * self.settings.updates_per_step
+        while self.updates_due >= 1:
+            rows = self._replay.sample(self.rng, (self.settings.batch_size,)).astype(np.float32)
+            pictures = np.vstack([rows[:, 1:].reshape(-1, *RETINA_SHAPE), self._strange()])
+            targets = np.vstack([hill(rows[:, 0]), np.zeros((STRANGE, len(UNITS)), np.float32)])
+            self.updates += 1
+            self.updates_due -= 1
+            schedule = np.array([self.updates, self.learning_rate], np.float32)
+            inputs = self.learned, network_inputs(pictures), targets, schedule
+            self.learned = self._update(*inputs).numpy()
+
+    def _strange(self) -> Array:
+        """Return random blocks of random size and contrast, from blank to stark."""
+        height, width, _ = RETINA_SHAPE
+        down, across = (np.arange(n) // self.rng.choice([1, 2, 4, 8, 16]) for n in (height, width))
+        blocks = self.rng.random((STRANGE, down[-1] + 1, across[-1] + 1, 3), np.float32)
+        contrast = 255 * self.rng.random((STRANGE, 1, 1, 1), np.float32) ** 2
+        return contrast * blocks[:, down][:, :, across]
+
+    def _run_update(self, learned: Any, inputs: Any, targets: Any, schedule: Any) -> Any:
+        parameters, mean, square = tf.unstack(learned)
+        with tf.GradientTape() as tape:
+            tape.watch(parameters)
+            loss = tf.reduce_mean(tf.square(self._network(parameters, inputs) - targets))
+        step, mean, square = adam(
+            tape.gradient(loss, parameters), mean, square, *tf.unstack(schedule)
+        )
+        return tf.stack([parameters - step, mean, square])
+
+    def policy(self) -> AlvinnPolicy:
+        return self._network.policy(AlvinnPolicy, self.settings, self.learned[0])
+
+    def state(self) -> dict[str, Array]:
+        return super().state() | self._replay.state()
+
+    def restore(self, state: dict[str, Array]) -> None:
+        self._replay.restore(state)
+        super().restore(state)
