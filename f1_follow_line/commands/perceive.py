@@ -67,7 +67,7 @@ def perceive(
             raise SettingsError(f"{image}: {error}") from None
         listed = [
             {
-                "row": row,
+                "row": round(row) if row % 1 == 0 else row,
                 **({"x": None, "offset": None} if math.isnan(x) else {"x": x, "offset": offset}),
             }
             for row, x, offset in points
