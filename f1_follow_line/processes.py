@@ -23,8 +23,8 @@ class ProcessGroup:
     Ctrl-C does not reach them, so their owner can save its work first.
     """
 
-    def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="f1_follow_line_"))
+    def __init__(self, under: str | None = None) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="f1_follow_line_", dir=under))
         self._warden = subprocess.Popen(
             ["sh", "-c", WARDEN, self.folder],
             stdin=subprocess.PIPE,
