@@ -36,12 +36,16 @@ def _stop_requests() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def run_training(
-    settings: Settings, path: Path, resume: bool = False, watch: Watch | None = None
-) -> Progress:
+def check_training(settings: Settings) -> None:
     check_agent(settings)
     if settings.steps < MIN_ROUND * settings.num_envs:
         raise SettingsError(f"steps must be at least {MIN_ROUND} for each of the num_envs cars.")
+
+
+def run_training(
+    settings: Settings, path: Path, resume: bool = False, watch: Watch | None = None
+) -> Progress:
+    check_training(settings)
     if not resume:
         runs.require_unused(path)
     # Gazebo starts up in its own process while the agent's libraries load here.
