@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 WIDTH_IN, DPI = 11.0, 130
-LABEL_LENGTH = 34
+LINE_LENGTH = 104  # letters across a figure
 
 
 @contextmanager
@@ -35,9 +35,10 @@ def panels(count: int, columns: int, height_in: float) -> tuple[Figure, list[Axe
     return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
 
 
-def shortened(label: str) -> str:
-    """Keep the end, where paths differ."""
-    return label if len(label) <= LABEL_LENGTH else f"…{label[1 - LABEL_LENGTH :]}"
+def shortened(label: str, columns: int) -> str:
+    """Fit a label into one of this many columns. Its end stays, as that is where paths differ."""
+    length = LINE_LENGTH // columns
+    return label if len(label) <= length else f"…{label[1 - length :]}"
 
 
 def png(figure: Figure) -> bytes:

@@ -84,12 +84,13 @@ def learning_plot(groups: Mapping[str, Sequence[Path]]) -> bytes:
     for axes, missing in (returns, "no episode has ended"), (scores, "not checked yet"):
         if not axes.lines:
             axes.text(0.5, 0.5, missing, transform=axes.transAxes, ha="center", color="0.4")
+            axes.set(xticks=[], yticks=[])
         elif max(lengths) > LOG_RATIO * min(lengths):
             axes.set_xscale("log")
         else:
             axes.set_xlim(left=0)
         axes.set_xlabel("simulator steps")
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    labels = [shortened(label) for label in groups]
+    labels = [shortened(label, min(len(groups), LEGEND_COLUMNS)) for label in groups]
     figure.legend(handles, labels, loc="outside lower center", ncols=LEGEND_COLUMNS)
     return png(figure)

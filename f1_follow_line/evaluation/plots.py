@@ -60,7 +60,7 @@ def path_plot(laps: Laps) -> bytes:
         _mark_failure(axes, result, *xy[-1])
         time_s = result.metrics["lap_time_s"]
         outcome = f"{time_s:.2f} s" if trace.ending == "finished" else trace.ending
-        axes.set_title(f"{shortened(label)}\n{outcome}")
+        axes.set_title(f"{shortened(label, columns)}\n{outcome}")
         if columns > 2:  # ticks take most of the room, and of the time
             axes.set_axis_off()
     figure.colorbar(
@@ -90,7 +90,7 @@ def deviation_plot(laps: Laps, groups: Groups) -> bytes:
         limit_m = 1.15 * max(reach_m, *(result.metrics["max_deviation_m"] for result in results))
         axes.axhline(0, color="tab:red", linewidth=0.6, zorder=1)
         axes.set(xlim=(-0.01 * furthest_m, 1.01 * furthest_m), ylim=(-limit_m, limit_m))
-        axes.set_title(shortened(label), loc="left")
+        axes.set_title(shortened(label, columns), loc="left")
     figure.supxlabel("distance along the line (m)", size="medium")
     figure.supylabel("left of the line (m)", size="medium")
     return png(figure)
@@ -125,7 +125,12 @@ def action_plot(policies: Laps) -> bytes:
         settings = result.policy.settings
         at = f" at {result.metrics['mean_speed_mps']:.1f} m/s" if settings.observe_speed else ""
         limit = 1.15 * max(Actions(settings).limits[1], 0.1)
-        axes.set(title=shortened(label) + at, xlim=(-1, 1), ylim=(-limit, limit), xticks=[-1, 0, 1])
+        axes.set(
+            title=shortened(label, columns) + at,
+            xlim=(-1, 1),
+            ylim=(-limit, limit),
+            xticks=[-1, 0, 1],
+        )
     figure.supxlabel("offset of the line (positive to the right)", size="medium")
     figure.supylabel("turn to the left (rad/s)", size="medium")
     shrink = min(1, 3 / figure.get_figheight())
