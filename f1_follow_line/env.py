@@ -12,12 +12,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from f1_follow_line import seeding, task
-from f1_follow_line.camera import Camera
 from f1_follow_line.config import load_settings
 from f1_follow_line.episodes import Grid, load_tracks
 from f1_follow_line.errors import SettingsError
 from f1_follow_line.geometry import Array
-from f1_follow_line.rewards import Step, load_reward
+from f1_follow_line.rewards import CAMERA_ONLY, Step, load_reward
 from f1_follow_line.settings import Settings
 from f1_follow_line.sim import make_simulator
 from f1_follow_line.sim.base import Starts
@@ -25,6 +24,7 @@ from f1_follow_line.sim.true_line import TrueLine
 from f1_follow_line.track.centre_line import Track
 
 Info = dict[str, Any]
+ON_THE_LINE = {"track": 0, "station_m": 0.0, "reverse": False}  # reset's options
 
 
 class FollowLineVectorEnv(VectorEnv):
@@ -60,9 +60,6 @@ class FollowLineVectorEnv(VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-        if settings.sim != "ros":  # another robot's camera is known only from its frames
-            for distance_m in settings.distances_m:
-                Camera.from_settings(settings).row(distance_m)
         self.tracks = tracks or load_tracks(settings)
         self.commands = task.Actions(settings)
         self._reward = load_reward(settings.reward)
@@ -72,14 +69,16 @@ class FollowLineVectorEnv(VectorEnv):
         self._ended = np.zeros(num_envs, bool)
         self._steps = np.zeros(num_envs, np.int64)
         self._everyone = np.ones(num_envs, bool)
-        self._true_line = TrueLine(settings, self.tracks, num_envs) if settings.retina else None
+        self._true_line = TrueLine(self._grid.track_set, num_envs)
+        self._follows = settings.retina or self._reward not in CAMERA_ONLY
+        self._on_track = (np.full(num_envs, np.nan),) * 2
         self._due_s = 0.0
         self.simulator = make_simulator(settings, self.tracks, num_envs)
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: Info | None = None
     ) -> tuple[Array, Info]:
-        """`options` may give `station_m`, with `track` and `reverse`, to start on the line there."""
+        """`options` may give `station_m`, `track` or `reverse`, to start exactly on the line."""
         cars = np.arange(self.num_envs)
         if seed is None and self._keys is None:
             seed = int(self.np_random.integers(2**62))
@@ -90,8 +89,8 @@ class FollowLineVectorEnv(VectorEnv):
                 seeds = seeds + cars.astype(np.uint64)
             self._keys = seeds.reshape(self.num_envs)
         keys = self._next_keys(cars)
-        if options and "station_m" in options:
-            where = options.get("track", 0), options["station_m"], options.get("reverse", False)
+        if options and options.keys() & ON_THE_LINE:
+            where = (options.get(name, default) for name, default in ON_THE_LINE.items())
             self._start(self._grid.place(cars, keys, *where))
         else:
             self._start(self._grid.draw(cars, keys))
@@ -113,9 +112,8 @@ class FollowLineVectorEnv(VectorEnv):
         observation, offsets, lost = self._observe()
         info = self._info()
         lost[restarting] = False
-        step = Step(
-            offsets, actions, commands, info["speed_mps"], info["pose"], lost, self.settings
-        )
+        motion = info["speed_mps"], info["pose"], *self._on_track
+        step = Step(offsets, actions, commands, *motion, lost, self.settings)
         reward = self._reward(step)
         reward[restarting] = 0
         truncated = (self._steps >= self.settings.episode_steps) & ~lost
@@ -143,13 +141,16 @@ class FollowLineVectorEnv(VectorEnv):
         self.simulator.reset(starts)
         self._observer.reset(starts.cars)
         self._steps[starts.cars] = 0
-        if self._true_line:
-            self._true_line.reset(starts)
+        self._true_line.reset(starts)
 
     def _observe(self) -> tuple[Array, Array, Array]:
         """Return the observation, the offsets behind it, and which cars have lost the line."""
         reading, settings = self.simulator.reading, self.settings
-        self._offsets = self._true_line(reading.pose) if self._true_line else reading.offsets
+        if self._follows:
+            self._on_track = self._true_line.follow(reading.pose)
+        self._offsets = reading.offsets
+        if settings.retina:
+            self._offsets = self._true_line.offsets(reading.pose, settings.distances_m)
         observation, lost = self._observer(self._offsets, reading.speed_mps, settings.period_s)
         offsets = observation[:, : len(settings.look_ahead_m)]
         if settings.retina:

@@ -12,6 +12,7 @@ from f1_follow_line.sim.base import Starts
 from f1_follow_line.track.centre_line import Track
 from f1_follow_line.track.generator import generate_track
 from f1_follow_line.track.library import load_track
+from f1_follow_line.track.track_set import TrackSet
 
 FIRST_GENERATED_SEED = 1_000_000  # far from the seeds that people type
 
@@ -30,22 +31,20 @@ class Grid:
 
     def __init__(self, settings: Settings, tracks: Sequence[Track]) -> None:
         self._settings, self._tracks = settings, tracks
-        self._poses = np.concatenate([np.column_stack([t.points, t.headings]) for t in tracks])
-        self._counts = np.array([len(track.points) for track in tracks])
-        self._firsts = self._counts.cumsum() - self._counts
-        self._spacings = np.array([track.spacing_m for track in tracks])
+        self.track_set = TrackSet(tracks)
 
     def draw(self, cars: Array, keys: Array) -> Starts:
         which, where, way, aside, askew = seeding.uniform(keys, 5)
         track = (which * len(self._tracks)).astype(int)
-        point = (where * self._counts[track]).astype(int)
+        point = (where * self.track_set.counts[track]).astype(int)
         reverse = way < 0.5
-        pose = self._poses[self._firsts[track] + point]
+        pose = self.track_set.pose(track, point)
         left_m = (2 * aside - 1) * self._settings.start_error_m
         pose[:, 0] -= left_m * np.sin(pose[:, 2])
         pose[:, 1] += left_m * np.cos(pose[:, 2])
         pose[:, 2] += np.pi * reverse + (2 * askew - 1) * self._settings.start_error_rad
-        return Starts(cars, track, point * self._spacings[track], reverse, pose, seeding.mix(~keys))
+        station_m = point * self.track_set.spacings_m[track]
+        return Starts(cars, track, station_m, reverse, pose, seeding.mix(~keys))
 
     def place(
         self, cars: Array, keys: Array, track: Array, station_m: Array, reverse: Array

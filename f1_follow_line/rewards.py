@@ -19,6 +19,8 @@ class Step(NamedTuple):
     command: Array  # (cars, 2): the action in m/s and rad/s
     speed_mps: Array
     pose: Array  # (cars, 3): true x, y and heading
+    advance_m: Array  # true distance gained along the line in this step
+    deviation_m: Array  # true distance to the left of the line
     lost: Array  # whether the line is lost, which ends the episode
     settings: Settings
 
@@ -38,12 +40,16 @@ def original(step: Step) -> Array:
 
 
 def race(step: Step) -> Array:
-    """True speed, with a cost that is slight until the line nears the side of the picture."""
-    speed = step.speed_mps / step.settings.top_speed_mps
-    return np.where(step.lost, -30.0, speed - 6 * step.offsets[:, 0] ** 4)
+    """Progress as a share of the top speed, less a cost for nearing the road's or picture's edge."""
+    progress = step.advance_m / step.settings.period_s / step.settings.top_speed_mps
+    astray = np.maximum(np.abs(step.deviation_m) - 0.7, 0) + np.maximum(
+        np.abs(step.offsets[:, 0]) - 0.5, 0
+    )
+    return np.where(step.lost, -20.0, progress - 3 * astray)
 
 
 REWARDS: dict[str, Reward] = {"default": default, "original": original, "race": race}
+CAMERA_ONLY = (default, original)  # the environment saves the work of finding the true line
 
 
 def load_reward(name: str) -> Reward:

@@ -201,6 +201,10 @@ class NetworkSettings(Group):
     learning_starts: Whole = setting(1000, "learning steps before the first update", ge=0)
     updates_per_step: float = setting(1.0, "updates for each car's step", ge=1e-4, le=100)
     target_update_interval: Whole = setting(5, "updates between target network copies", ge=1)
+    dueling: bool = setting(False, "learn each action's value as a shared part plus its own")
+    action_gap: float = setting(
+        0.0, "advantage learning: widen the best action's lead by 1 / (1 - this)", ge=0, lt=1
+    )
     double: bool = setting(True, "Double DQN: the online network chooses the next action")
 
 

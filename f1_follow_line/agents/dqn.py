@@ -28,7 +28,9 @@ class DQN(Agent):
         super().__init__(settings)
         self._inputs = inputs = observation_size(settings)
         actions = len(settings.actions)
-        self._network = Network(settings.network, inputs, settings.hidden_layers, actions)
+        self._network = Network(
+            settings.network, inputs, settings.hidden_layers, actions, settings.dueling
+        )
         self._replay = Replay(settings.buffer_size, 2 * inputs + 3)
         start = self._network.initial_parameters(self.rng)
         # Rows: the online network, the target network, and Adam's two moments.
@@ -94,6 +96,11 @@ class DQN(Agent):
         chooser = network(online, next_observation) if settings.double else next_values
         next_value = of_action(next_values, tf.argmax(chooser, axis=1, output_type=tf.int32))
         goal = td_target(reward, terminated, next_value, settings.gamma)
+        if settings.action_gap:
+            values = network(target, observation)
+            goal -= settings.action_gap * (
+                tf.reduce_max(values, axis=1) - of_action(values, action)
+            )
         with tf.GradientTape() as tape:
             tape.watch(online)
             value = of_action(network(online, observation), action)

@@ -21,21 +21,19 @@ P = TypeVar("P", bound=NetworkPolicy)
 class Network:
     """`kind` is relu, sigmoid or rbf, whose first layer is Gaussian and whose others are ReLU."""
 
-    def __init__(self, kind: str, inputs: int, hidden: tuple[int, ...], outputs: int) -> None:
-        self._radial = kind == "rbf"
-        self._sizes = list(pairwise((inputs, *hidden, outputs)))
+    def __init__(
+        self, kind: str, inputs: int, hidden: tuple[int, ...], outputs: int, dueling: bool = False
+    ) -> None:
+        self._radial, self._dueling = kind == "rbf", dueling
+        self._sizes = list(pairwise((inputs, *hidden, outputs + dueling)))
         self._activations = ["sigmoid" if kind == "sigmoid" else "relu"] * len(hidden) + ["linear"]
         x = observation = keras.Input((inputs,), name="observation")
         if self._radial:
             self._activations[0] = "exponential"
             square = keras.layers.Multiply(name="square")([x, x])
             x = keras.layers.Concatenate(name="with_square")([x, square])
-        for i, ((_, units), activation) in enumerate(
-            zip(self._sizes, self._activations, strict=True)
-        ):
-            x = keras.layers.Dense(
-                units, activation, kernel_initializer="zeros", name=f"dense_{i}"
-            )(x)
+        for i, units in enumerate((*hidden, outputs)):
+            x = keras.layers.Dense(units, self._activations[i], name=f"dense_{i}")(x)
         self.model = keras.Model(observation, x, name="values")
 
     def initial_parameters(self, rng: np.random.Generator) -> Array:
@@ -66,6 +64,11 @@ class Network:
             centres, sharpness = weights[0], ops.exp(-2 * weights[1])
             weights[0] = ops.concatenate([2 * centres, -ops.ones_like(centres)]) * sharpness
             weights[1] = -ops.sum(centres * centres, axis=0) * sharpness
+        if self._dueling:
+            # The last column is the shared part. It is linear, so it folds into a plain layer.
+            for i in (-2, -1):
+                own, shared = weights[i][..., :-1], weights[i][..., -1:]
+                weights[i] = shared + own - ops.mean(own, axis=-1, keepdims=True)
         return weights
 
     def __call__(self, parameters: Any, x: Any) -> Any:

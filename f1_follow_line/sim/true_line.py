@@ -1,20 +1,17 @@
-"""The line's offsets from the true pose, for tasks in which nothing detects the line."""
-
-from collections.abc import Sequence
+"""Where each car truly is on its line: for rewards, and for tasks in which nothing detects it."""
 
 import numpy as np
 
 from f1_follow_line.geometry import Array, seen_from
-from f1_follow_line.settings import Settings
 from f1_follow_line.sim.base import Starts
-from f1_follow_line.track.centre_line import Track
+from f1_follow_line.track.track_set import TrackSet
 
 
 class TrueLine:
-    """Sights the points that lie the look-ahead distances further along the line."""
+    """Follows every car along its own stretch, from one step to the next."""
 
-    def __init__(self, settings: Settings, tracks: Sequence[Track], cars: int) -> None:
-        self._tracks, self._distances_m = tracks, np.array(settings.distances_m)
+    def __init__(self, tracks: TrackSet, cars: int) -> None:
+        self._tracks = tracks
         self._track, self._direction = np.zeros(cars, int), np.ones(cars)
         self._station_m = np.zeros(cars)
 
@@ -22,13 +19,20 @@ class TrueLine:
         self._track[starts.cars], self._station_m[starts.cars] = starts.track, starts.station_m
         self._direction[starts.cars] = np.where(starts.reverse, -1, 1)
 
-    def __call__(self, poses: Array) -> Array:
-        """Return offsets, with NaN for a point more than 45 degrees to the side."""
-        offsets = np.full((len(poses), len(self._distances_m)), np.nan)
-        for car, pose in enumerate(poses):
-            track = self._tracks[self._track[car]]
-            self._station_m[car], _ = track.locate(pose, self._station_m[car])
-            points = track.pose_at(self._station_m[car] + self._direction[car] * self._distances_m)
-            ahead, left = seen_from(pose, points)
-            np.divide(-left, ahead, out=offsets[car], where=np.abs(left) < ahead)
-        return offsets
+    def follow(self, poses: Array) -> tuple[Array, Array]:
+        """Return how far along the line each car has moved, and how far to its left it is."""
+        tracks, track, before_m = self._tracks, self._track, self._station_m
+        spacing_m = tracks.spacings_m[track]
+        for _ in range(3):  # slide along the tangent, which settles quickly
+            nearest = tracks.pose(track, tracks.point(track, self._station_m))
+            ahead, left = seen_from(nearest, poses)
+            self._station_m = np.rint(self._station_m / spacing_m) * spacing_m + ahead
+        return (self._station_m - before_m) * self._direction, left * self._direction
+
+    def offsets(self, poses: Array, distances_m: tuple[float, ...]) -> Array:
+        """Sight the points those distances further on; NaN if over 45 degrees to the side."""
+        track = self._track[:, None]
+        stations_m = self._station_m[:, None] + self._direction[:, None] * distances_m
+        points = self._tracks.pose(track, self._tracks.point(track, stations_m))
+        ahead, left = seen_from(poses[:, None], points)
+        return np.divide(-left, ahead, out=np.full_like(left, np.nan), where=np.abs(left) < ahead)

@@ -12,6 +12,7 @@ from f1_follow_line.settings import Settings
 from f1_follow_line.sim import twin_model as model
 from f1_follow_line.sim.base import Reading, Starts
 from f1_follow_line.track.centre_line import Track
+from f1_follow_line.track.track_set import TrackSet
 
 # How far things vary, either way, when the `variation` setting is 1.
 DYNAMICS_SPREAD = np.array([0.25, 0.1, 0.1, 0.25, 0.1, 0.2])[:, None]  # as shares
@@ -24,10 +25,7 @@ class Twin:
     def __init__(self, settings: Settings, tracks: Sequence[Track], cars: int) -> None:
         self._settings, self._tracks = settings, tracks
         self._fitted = np.array(fitted_dynamics(settings.dynamics))[:, None]
-        self._points = np.concatenate([track.points for track in tracks])
-        self._counts = np.array([len(track.points) for track in tracks])
-        self._firsts = self._counts.cumsum() - self._counts
-        self._spacings = np.array([track.spacing_m for track in tracks])
+        self._set = TrackSet(tracks)
 
         camera = Camera.from_settings(settings)
         per_px = np.array([camera.offset_per_px(distance) for distance in settings.distances_m])
@@ -49,8 +47,11 @@ class Twin:
         cars, track = starts.cars, starts.track
         self._state[:, cars] = state = model.state_at_rest(starts.pose)
         self._track[cars] = track
-        nearest = (starts.station_m / self._spacings[track]).astype(int) % self._counts[track]
-        route = self._firsts[track], self._counts[track], np.where(starts.reverse, -1, 1), nearest
+        nearest, direction = (
+            self._set.point(track, starts.station_m),
+            np.where(starts.reverse, -1, 1),
+        )
+        route = self._set.firsts[track], self._set.counts[track], direction, nearest
         self._routes[cars] = np.transpose(route)
         self._parameters[: model.DELAY, cars], self._parameters[model.DELAY, cars] = self._fitted, 0
         if self._settings.variation:
@@ -85,7 +86,7 @@ class Twin:
 
     def _look(self, cars: Array) -> None:
         offsets, half_line_m = self.reading.offsets, self._settings.line_width_m / 2
-        scene = self._state, self._points, self._routes, self._distances
+        scene = self._state, self._set.poses, self._routes, self._distances
         model.look(cars, *scene, self._view, half_line_m, offsets)
         if variation := self._settings.variation:
             model.disturb(

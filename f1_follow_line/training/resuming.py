@@ -16,7 +16,7 @@ from f1_follow_line.rewards import REWARDS
 from f1_follow_line.settings import Settings
 from f1_follow_line.training.loop import Progress, checkpoint_name
 
-UNCHANGEABLE = (*FIXED, "bins", "network", "hidden_layers", "buffer_size")
+UNCHANGEABLE = (*FIXED, "bins", "network", "hidden_layers", "dueling", "buffer_size")
 HARMLESS = ("steps", "gui", "pace", "namespace")  # these do not alter what is learned
 
 
@@ -39,7 +39,8 @@ def resumed_settings(path: Path, config: str | None, given: dict[str, Any]) -> S
     if load_settings(config, base, **given).sim != saved.sim:
         # Another simulator gets its own default batch and a default budget more.
         fresh = Settings()
-        base |= {"steps": saved.steps + fresh.steps, "num_envs": fresh.num_envs}
+        done = int(runs.load_states(path)[1].get("run.steps", 0))
+        base |= {"steps": done + fresh.steps, "num_envs": fresh.num_envs}
     if "track" in given:
         base["generated_tracks"] = 0
     settings = load_settings(config, base, **given)
@@ -60,20 +61,19 @@ def resume(folder: runs.RunFolder, settings: Settings) -> tuple[Progress, dict[s
     """
     saved = saved_settings(folder.path)
     same = saved.model_dump(exclude=set(HARMLESS)) == settings.model_dump(exclude=set(HARMLESS))
-    state, later = folder.load_state(runs.WHOLE), folder.load_state(runs.CUT_SHORT)
-    if later and (not state or later["run.steps"] > state["run.steps"]):
-        if not (same and settings.sim in ("gazebo", "twin")):
-            state = later
+    whole, latest = runs.load_states(folder.path)
+    state = whole if same and settings.sim in ("gazebo", "twin") else latest
     if state and settings.steps < state["run.steps"]:
         raise SettingsError(
             f"steps is the run's total, and {folder.path} is past {settings.steps}."
         )
-    if not state:
-        return Progress(), {}
-    if not same:
+    if state and not same:
         state["run.best_score"] = np.array(-np.inf)  # the old scores are not comparable
+    if state and not (same and state is whole):
         folder.save_state(state, whole_round=True)
     (folder.path / runs.CUT_SHORT).unlink(missing_ok=True)
+    if not state:
+        return Progress(), {}
     progress = Progress.take_from(state)
     for suffix in SUFFIXES:
         best = folder.path / checkpoint_name(progress.best_step, suffix)
