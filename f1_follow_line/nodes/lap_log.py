@@ -2,10 +2,8 @@
 
 import logging
 
-from f1_follow_line.evaluation.laps import Odometer
-from f1_follow_line.geometry import Array
+from f1_follow_line.evaluation.odometer import Odometer
 from f1_follow_line.sim.base import Reading
-from f1_follow_line.track.centre_line import Track
 
 MOVING_MPS = 0.01
 
@@ -13,8 +11,8 @@ log = logging.getLogger(__name__)
 
 
 class LapLog:
-    def __init__(self, track: Track, pose: Array, reverse: bool) -> None:
-        self._odometer, self._length_m = Odometer(track, pose, reverse), track.length_m
+    def __init__(self, odometer: Odometer, length_m: float) -> None:
+        self._odometer, self._length_m = odometer, length_m
         self._laps = 0
         self._begin(0.0)
 

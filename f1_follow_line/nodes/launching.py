@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.launch_context import LaunchContext
+from launch.launch_description import LaunchDescription
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -14,7 +16,6 @@ from f1_follow_line.config import suggestion
 from f1_follow_line.errors import SettingsError, SimulatorError
 from f1_follow_line.settings import GROUPS, shown_default
 from f1_follow_line.sim.ros.node_group import NODE_ENVIRONMENT, as_text
-from launch import LaunchContext, LaunchDescription
 
 PACKAGE = "f1_follow_line"
 LAUNCH_OWN = ("launch-prefix", "launch-prefix-filter", "emulate_tty")

@@ -14,6 +14,7 @@ from std_srvs.srv import Trigger
 
 from f1_follow_line.episodes import load_tracks
 from f1_follow_line.errors import SettingsError
+from f1_follow_line.evaluation.odometer import Odometer
 from f1_follow_line.nodes.base import F1Node, Given, run_node, settings_from
 from f1_follow_line.nodes.lap_log import LapLog
 from f1_follow_line.nodes.plan import check_own_car
@@ -78,11 +79,11 @@ class Simulator(F1Node):
     def _reset(self) -> None:
         pose, index = np.array(self._start[:3]), int(self._start[3])
         track = self._tracks[index]
-        station_m, _ = track.locate(pose)
-        reverse = math.cos(pose[2] - track.pose_at(station_m)[2]) < 0
-        start = 0, index, station_m, reverse, pose, self.settings.seed + self._time_ns
+        odometer = Odometer(track, pose)
+        seed = self.settings.seed + self._time_ns
+        start = 0, index, odometer.station_m, odometer.reverse, pose, seed
         self._gazebo.reset(Starts(*(np.array([value]) for value in start)))
-        self._laps = LapLog(track, pose, reverse)
+        self._laps = LapLog(odometer, track.length_m)
         self._command, self._expiry_s = (0.0, 0.0), 0.0
         self._publish()
 

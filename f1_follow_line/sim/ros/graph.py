@@ -53,8 +53,7 @@ def spinning(node: Node) -> Iterator[None]:
     try:
         yield
     finally:
-        done.set()
-        executor.wake()
+        executor.create_task(done.set)  # a task, as nothing else makes `spin_once` return
         thread.join()
         executor.shutdown()
 
@@ -93,7 +92,7 @@ class Feed:
         self._frozen = False
         self._complain_s, self._level = time.monotonic() + FIRST_REMINDER_S, logging.INFO
         self._subscription: Any = None
-        self._subscribe(*self._sources[0], reliable=False, latched=False)
+        self._choice: tuple[Any, ...] = ()
         self._look()
         steady_timer(node, LOOK_INTERVAL_S, self._look)
 
@@ -125,6 +124,8 @@ class Feed:
                 if choice != self._choice:
                     self._subscribe(*choice)
                 break
+        if not self._subscription:  # best-effort suits any publisher that may come
+            self._subscribe(*self._sources[0], reliable=False, latched=False)
         self._publishers = len(offers)
         if not self._optional and (now := time.monotonic()) > self._complain_s:
             log.log(self._level, "Waiting for %s: %s", self.topic, self._why_silent())
@@ -140,7 +141,7 @@ class Feed:
     def _hint(self) -> str:
         return "" if self._reliable else BEST_EFFORT_HINT
 
-    def _take(self, message: Any, _info: dict[str, Any]) -> None:
+    def _take(self, message: Any, _info: Any) -> None:
         if not self._optional:
             before, self._stamp_ns = self._stamp_ns, stamp_ns(message)
             self._frozen = self._stamp_ns == before

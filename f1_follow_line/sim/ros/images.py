@@ -82,7 +82,7 @@ class CameraFeed(Feed):
         sources = [(IMAGE, Image), (IMAGE, CompressedImage), (beside, CompressedImage)]
         super().__init__(node, sources, receive)
 
-    def _take(self, message: Any, info: dict[str, Any]) -> None:
+    def _take(self, message: Any, info: Any) -> None:
         super()._take(message, info)
         # A publisher numbers its messages, so the gaps show how many never got here.
         number = info.get("publication_sequence_number") or 0

@@ -74,7 +74,7 @@ def odometry_pose(odometry: Odometry) -> Array:
 
 
 def camera_info_message(camera: Camera) -> CameraInfo:
-    rows = [
+    rows: list[list[float]] = [
         [camera.focal_x_px, 0, camera.centre_column],
         [0, camera.focal_y_px, camera.centre_row],
         [0, 0, 1],

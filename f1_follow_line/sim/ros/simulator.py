@@ -91,8 +91,8 @@ class RosSimulator:
         self._line_feed = Feed(node, [(messages.LINE, PolygonStamped)], keep_line)
         self._odometry_feed = Feed(node, [(messages.ODOM, Odometry)], keep_odometry)
         if self._own_car:
-            self._set_parameters = node.create_client(SetParameters, "simulator/set_parameters")
-            self._reset = node.create_client(Trigger, "reset")
+            self._set_start: Any = node.create_client(SetParameters, "simulator/set_parameters")
+            self._reset: Any = node.create_client(Trigger, "reset")
         # In a thread, so that the car is stopped even while the caller is busy elsewhere.
         stack.enter_context(spinning(node))
         stack.callback(self._wheels.close)
@@ -125,7 +125,7 @@ class RosSimulator:
     def _teleport(self, pose: Array, track: int) -> int:
         """Return the stamp of the first frame from the new place."""
         start = Parameter("start", value=[*pose.tolist(), float(track)]).to_parameter_msg()
-        self._call(self._set_parameters, SetParameters.Request(parameters=[start]))
+        self._call(self._set_start, SetParameters.Request(parameters=[start]))
         return int(self._call(self._reset, Trigger.Request()).message)
 
     def _odometry_for(self, line: PolygonStamped) -> Odometry | None:

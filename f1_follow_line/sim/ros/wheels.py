@@ -49,10 +49,9 @@ class Wheels:
         """Send a policy's answer to the frame stamped `frame_ns`."""
         # Stamps follow the camera's clock, so they suit a robot on simulated time too.
         self._clock_offset_ns = frame_ns - time.monotonic_ns()
-        linear, angular = limited(linear * self._scale, angular, self.max_speed)
         with self._lock:
             if math.isfinite(linear) and math.isfinite(angular):
-                self._publish(linear, angular)
+                self._publish(*limited(linear * self._scale, angular, self.max_speed))
                 self.moving, self._stops_left = True, STOP_REPEATS
                 self._watchdog.reset()
             else:
