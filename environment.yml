@@ -37,6 +37,7 @@ dependencies:
       - pyproj
       - tensorboardx
       - tqdm
+      - ray[tune]==2.61.*
       - pytest<9
       - hypothesis
       - psutil

@@ -36,6 +36,7 @@ setup(
         "numba",
         "numpy",
         "opencv-python-headless",
+        "pillow",
         "pydantic>=2",
         "pyproj",
         "pyyaml",
@@ -46,7 +47,7 @@ setup(
     ],
     extras_require={
         "test": ["pytest", "hypothesis", "psutil"],
-        "sweep": ["ray[tune]"],
+        "sweep": ["ray[tune]>=2.61"],
         "benchmarks": ["psutil", "sbx-rl", "stable-baselines3"],
     },
     entry_points={"console_scripts": [f"f1 = {NAME}.cli:main"]},

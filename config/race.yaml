@@ -16,17 +16,20 @@ image_width: 320
 image_height: 240
 reward: race
 episode_steps: 400
+variation: 1.5
 num_envs: 256
-steps: 7680000
-exploration_steps: 2000000
+steps: 10240000
+exploration_steps: 2500000
 check_interval: 2000
 epsilon_end: 0.02
 gamma: 0.95
 hidden_layers: [64, 64]
-loss: huber
+loss: mse
+dueling: true
+action_gap: 0.7
 learning_rate: 0.001
 batch_size: 128
 buffer_size: 1000000
 learning_starts: 20000
-updates_per_step: 0.0625
+updates_per_step: 0.05
 target_update_interval: 500

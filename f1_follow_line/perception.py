@@ -10,19 +10,26 @@ from f1_follow_line.camera import Camera
 from f1_follow_line.geometry import Array
 from f1_follow_line.line_search import search
 from f1_follow_line.settings import Settings
-from f1_follow_line.stripes import find_stripes
+from f1_follow_line.stripes import Colour, find_stripes
 
 MAX_JUMP = 0.6  # in offset, between frames; the kerbs are 1.5 away
 MAX_SLOPE = 2.5  # metres aside for each metre ahead, between one point and the next
 
 
 def find_line(
-    frame: Array, row: float, colour: str = "red", near: float | None = None, reach: float = np.inf
+    frame: Array,
+    row: float,
+    colour: str = "red",
+    near: float | None = None,
+    reach: float = np.inf,
+    road: Colour | None = None,
 ) -> float:
     """Return the column at which the line crosses a fractional row of an RGB frame, or NaN.
 
     A line that is expected within `reach` pixels of column `near` is read from one row or two.
     Otherwise it takes a search of the rows around, and the line nearest the middle wins.
+    With the `road`'s colour, only a line on that ground counts and there is no search: far off,
+    a kerb is no wider than the line.
     """
     expected = (frame.shape[1] - 1) / 2 if near is None else near
 
@@ -32,14 +39,18 @@ def find_line(
 
     def read(whole_row: int) -> float:
         stripes = find_stripes(frame, whole_row, colour)
+        if road:
+            return nearest(stripe.x for stripe in stripes if stripe.lies_on(road))
         x = nearest(stripe.x for stripe in stripes if stripe.on_even_ground)
         return nearest(stripe.x for stripe in stripes) if math.isnan(x) else x
 
     rows = sorted({math.floor(row), math.ceil(row)})
     seen = [math.nan] if near is None else [read(each) for each in rows]
-    if math.isnan(seen[0]) and math.isnan(seen[-1]):
+    if math.isnan(seen[0]) and math.isnan(seen[-1]) and not road:
         return nearest(search(frame, row, colour))
     x = seen[0] + (row - rows[0]) * (seen[-1] - seen[0])
+    if road and math.isnan(seen[-1]):  # the line cannot reach the far row but not the near one
+        return math.nan
     return nearest(seen) if math.isnan(x) else x
 
 
@@ -66,14 +77,16 @@ class LineTracker:
         self.columns = [math.nan] * len(self.rows)
         expected, reach = self._last, np.inf if self._last is None else MAX_JUMP
         before_m = before_aside_m = 0.0
+        road = None
         for i, (distance, per_px) in enumerate(zip(self.distances_m, self._per_px, strict=True)):
             near = None if expected is None else self.camera.centre_column + expected / per_px
-            x = find_line(frame, self.rows[i], self.colour, near, reach / per_px)
+            x = find_line(frame, self.rows[i], self.colour, near, reach / per_px, road)
             if math.isnan(x):
                 break
             self.columns[i] = x
             offsets[i] = (x - self.camera.centre_column) * per_px
             if i + 1 < len(offsets):  # expect the line to run straight on
+                road = road or tuple(np.median(frame[round(self.rows[0]), ::8], axis=0).tolist())
                 aside_m, next_m = offsets[i] * distance, self.distances_m[i + 1]
                 slope = (aside_m - before_aside_m) / (distance - before_m)
                 expected = (aside_m + slope * (next_m - distance)) / next_m

@@ -14,7 +14,7 @@ MIN_CHROMA = 16.0  # of 255; dark red has 76 and pink 57, until JPEG smears a th
 MIN_CONTRAST = 40.0  # of 255, for white and black
 RED_HUES_DEG, OTHER_HUES_DEG = (-50, 18), (-22, 22)  # red takes in pink, but not brown
 MAX_WIDTH = 0.45  # of the picture; anything wider lies across the road
-MAX_TINT_STEP = 0.16  # between the ground on the two sides; road to grass is about 0.4
+MAX_TINT_STEP = 0.13  # between the ground on the two sides; road to gravel is about 0.17
 NOISE_MARGIN = 4.5  # standard deviations
 SLANTS = (0, 0.5, -0.5, 1, -1, 1.5, -1.5, 2, -2, 3, -3)  # columns for each row
 
@@ -29,6 +29,9 @@ class Stripe(NamedTuple):
     left: Colour  # the ground beside it
     right: Colour
     on_even_ground: bool  # the two sides are alike in brightness too
+
+    def lies_on(self, ground: Colour) -> bool:
+        return all(math.dist(side, ground) < MIN_CONTRAST for side in (self.left, self.right))
 
 
 @cache
