@@ -33,7 +33,7 @@ def _points(
     frame: Array, rows: list[float], settings: Settings
 ) -> list[tuple[float, float, float]]:
     """Return (row, x, offset) at the given rows, or else at the look-ahead distances."""
-    camera = Camera.from_settings(settings, frame.shape[:2])
+    camera = Camera.from_settings(settings, (frame.shape[0], frame.shape[1]))
     if not rows:
         tracker = LineTracker(settings, camera)
         offsets = tracker(frame).tolist()
