@@ -66,12 +66,12 @@ class FollowLineVectorEnv(VectorEnv):
         self._observer = task.Observer(settings, num_envs)
         self._grid = Grid(settings, self.tracks)
         self._keys: Array | None = None
-        self._ended = np.zeros(num_envs, bool)
+        self._ended: Array = np.zeros(num_envs, bool)
         self._steps = np.zeros(num_envs, np.int64)
         self._everyone = np.ones(num_envs, bool)
         self._true_line = TrueLine(self._grid.track_set, num_envs)
         self._follows = settings.retina or self._reward not in CAMERA_ONLY
-        self._on_track = (np.full(num_envs, np.nan),) * 2
+        self._on_track: tuple[Array, Array] = (np.full(num_envs, np.nan),) * 2
         self._due_s = 0.0
         self.simulator = make_simulator(settings, self.tracks, num_envs)
 

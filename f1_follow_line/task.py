@@ -15,14 +15,14 @@ def observation_size(settings: Settings) -> int:
 class Observer:
     """Turns line offsets, where NaN is a point not seen, into observations in [-1, 1].
 
-    A point keeps its last value through a short gap. After that a far point goes to -1 or 1,
-    on the side to which the line was heading, and a missing nearest point is a lost line.
+    Through a short gap in the nearest point, the last observation holds; after it, the line is
+    lost. A missing far point goes to -1 or 1, on the side to which the line was heading.
     """
 
     def __init__(self, settings: Settings, cars: int = 1) -> None:
         self._settings = settings
         self._held = np.zeros((cars, len(settings.look_ahead_m)), np.float32)
-        self._gap_s = np.full_like(self._held, np.inf)
+        self._gap_s = np.full(cars, np.inf)
 
     def reset(self, cars: Array | slice = slice(None)) -> None:
         self._held[cars], self._gap_s[cars] = 0, np.inf
@@ -31,13 +31,15 @@ class Observer:
         """Return each car's observation, and whether it has lost the line."""
         settings, held = self._settings, self._held
         seen = np.isfinite(offsets)
-        np.copyto(held, offsets, where=seen)
-        self._gap_s = np.where(seen, np.float32(0), self._gap_s + np.float32(elapsed_s))
-        gone = self._gap_s > settings.max_gap_s
+        np.copyto(held, offsets, where=seen[:, :1])
         for far in range(1, held.shape[1]):
-            np.copyto(held[:, far], np.copysign(1, held[:, far - 1]), where=gone[:, far])
+            side = np.copysign(1, held[:, far - 1])
+            np.copyto(held[:, far], side, where=seen[:, 0] & ~seen[:, far])
+        self._gap_s = np.where(seen[:, 0], 0, self._gap_s + elapsed_s)
         observation = np.minimum(np.maximum(held, -1), 1)
-        lost = gone[:, 0] | (np.abs(observation[:, 0]) > settings.max_offset)
+        lost = (self._gap_s > settings.max_gap_s) | (
+            np.abs(observation[:, 0]) > settings.max_offset
+        )
         if settings.observe_speed:
             share = np.clip(speed_mps / (settings.top_speed_mps * settings.scale), 0, 1)
             observation = np.column_stack([observation, (2 * share - 1).astype(np.float32)])

@@ -4,6 +4,7 @@ import importlib.util
 import os
 from collections.abc import Sequence
 
+from f1_follow_line.camera import Camera
 from f1_follow_line.config import gazebo_installed
 from f1_follow_line.errors import SettingsError, SimulatorError
 from f1_follow_line.settings import Settings
@@ -38,6 +39,9 @@ def check_simulator(settings: Settings, cars: int = 1) -> None:
         raise SettingsError(f"gui shows Gazebo's window, and sim={sim} starts no Gazebo.")
     if settings.gui and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise SettingsError("gui needs a display, and DISPLAY is not set.")
+    if sim != "ros":  # another robot's camera is known only from its frames
+        for distance_m in settings.distances_m:
+            Camera.from_settings(settings).row(distance_m)
 
 
 def make_simulator(settings: Settings, tracks: Sequence[Track], cars: int) -> Simulator:

@@ -45,6 +45,7 @@ class Server:
         }
         self.episode: list[Request] = []
         self._restarts = self._good_steps = 0
+        self._unanswered = False
         self._start()
 
     def _start(self) -> None:
@@ -87,7 +88,9 @@ class Server:
             self._ready = True
 
     def send(self, request: Request) -> None:
-        self._request = request
+        if self._unanswered:  # as after Ctrl-C; that answer must not pass for this one's
+            self.receive()
+        self._request, self._unanswered = request, True
         with suppress(ConnectionError):  # `receive` will notice
             self._pipe.send(request)
 
@@ -97,6 +100,7 @@ class Server:
             answer = self._answer(STEP_TIMEOUT_S)
         except (EOFError, OSError):
             answer = self._recover()
+        self._unanswered = False
         if self._request[0] == "reset":
             self.episode.clear()
         if self._request[0] != "frame":

@@ -6,6 +6,8 @@ import queue
 import signal
 import sys
 import threading
+import time
+import traceback
 from multiprocessing.connection import Connection
 from types import SimpleNamespace
 from typing import Any
@@ -68,6 +70,10 @@ class GazeboCar:
         self._fixture.on_post_update(self._measure)
         self._fixture.finalize()
         self._server = self._fixture.server()
+        # The renderer starts in its own thread, and skips the frames that fall due meanwhile.
+        while self._frames.empty():
+            self._run(physics_steps)
+            time.sleep(0.01)
         self._run(physics_steps)
         self._take_frame()
         if settings.gui:
@@ -126,7 +132,7 @@ class GazeboCar:
 
     def _run(self, steps: int) -> None:
         if not self._server.run(True, steps, False):
-            raise SimulatorError("Gazebo has stopped.")
+            raise RuntimeError("Gazebo has stopped.")  # the parent starts another
 
     def _take_frame(self) -> None:
         """Wait for the frame of this very moment. The parent deals with one that never comes."""
@@ -135,7 +141,7 @@ class GazeboCar:
             stamp = message.header.stamp
             if abs(stamp.sec * 10**9 + stamp.nsec - self._time_ns) <= 1000:
                 break
-        self._frame = np.frombuffer(message.data, np.uint8).reshape(message.height, -1, 3)
+        self._frame: Array = np.frombuffer(message.data, np.uint8).reshape(message.height, -1, 3)
 
     def _sense(self) -> tuple[float, ...]:
         self._take_frame()
@@ -150,6 +156,8 @@ class GazeboCar:
         self._command = (0.0, 0.0)
         self._noise = np.random.default_rng(seed)
         self._tracker.reset()
+        # Physics reports only poses that differ from its last, so it would miss a repeated start.
+        self._teleport = self._gz.math.Pose3d(x, y, 10, 0, 0, 0)
         self._server.reset_all()
         self._run(2)  # the reset happens within these; a pose set any earlier is lost
         self._teleport = self._gz.math.Pose3d(x, y, 0, 0, 0, heading)
@@ -171,7 +179,8 @@ def main() -> None:
     parent = Connection(int(sys.argv[1]))
     try:
         gazebo = GazeboCar(*parent.recv())
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Gazebo took it over, and would ignore it
+        for number in (signal.SIGINT, signal.SIGTERM):  # Gazebo took them over, and would hang
+            signal.signal(number, signal.SIG_DFL)
         parent.send(None)
         while True:
             method, *arguments = parent.recv()
@@ -180,4 +189,7 @@ def main() -> None:
         parent.send(error)
     except (EOFError, ConnectionError):
         pass
+    except Exception:
+        traceback.print_exc()
+        os._exit(1)
     os._exit(0)  # Gazebo's destructors crash if a frame is in flight

@@ -35,7 +35,8 @@ Quads = Iterator[tuple[str, Array]]  # a paint's name and (n, 4, 3) corners
 def physics_steps(settings: Settings) -> int:
     """Return the fewest equal physics steps into which a control period divides."""
     period_ns = round(settings.period_s * 1e9)
-    fewest = math.ceil(period_ns / MAX_PHYSICS_STEP_NS)
+    # At least two, as the camera misses the first after a reset.
+    fewest = max(math.ceil(period_ns / MAX_PHYSICS_STEP_NS), 2)
     return next(count for count in range(fewest, period_ns) if period_ns % count == 0)
 
 
@@ -135,7 +136,8 @@ def write_world(
     colours = {**PAINTS, "line": rgb(settings.line_colour)}
     palette = list(colours)
     strip = np.array([list(colours.values())], np.uint8)[..., ::-1]
-    cv2.imwrite(str(folder / "meshes/palette.png"), strip.repeat(8, axis=0).repeat(8, axis=1))
+    _, png = cv2.imencode(".png", strip.repeat(8, axis=0).repeat(8, axis=1))
+    (folder / "meshes/palette.png").write_bytes(png.tobytes())
 
     parts = [
         (quads + np.append(shift, 0), palette.index(paint))

@@ -1,0 +1,169 @@
+"""The environment on the twin. test_gazebo.py holds what only Gazebo can show."""
+
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from running import SOURCE
+
+from f1_follow_line import env as env_module
+from f1_follow_line.errors import SettingsError
+from f1_follow_line.settings import Settings
+from f1_follow_line.task import Actions, Observer
+
+ID, NAN = "f1_follow_line:F1FollowLine-v0", np.nan
+
+
+def make(**given):
+    return gymnasium.make(ID, sim="twin", **given)
+
+
+def make_vec(cars, **given):
+    return gymnasium.make_vec(ID, num_envs=cars, sim="twin", **given)
+
+
+@pytest.mark.parametrize(
+    "given", [{}, {"continuous": True, "observe_speed": True, "look_ahead_m": [1, 3]}]
+)
+def test_gymnasiums_checker_has_no_complaint(given):
+    with warnings.catch_warnings(action="error"):
+        check_env(make(render_mode="rgb_array", **given).unwrapped)
+
+
+def test_starts_are_spread_over_every_track_both_ways_with_some_error():
+    env = make_vec(1000, track=["oval", "default"], start_error_m=0.2, start_error_rad=0.1)
+    observation, info = env.reset(seed=0)
+    poses, (oval, _) = info["pose"], env.tracks
+    station, aside = np.transpose([oval.locate(pose) for pose in poses])
+    askew = poses[:, 2] - oval.pose_at(station)[:, 2]
+    on_oval = (np.abs(aside) < 0.201) & (np.abs(np.sin(askew)) < 0.101)
+    assert on_oval.mean() == pytest.approx(0.5, abs=0.1)
+    assert np.histogram(station[on_oval], 8, (0, oval.length_m))[0].min() > 35
+    assert (np.cos(askew[on_oval]) < 0).mean() == pytest.approx(0.5, abs=0.1)
+    assert aside[on_oval].std() == pytest.approx(0.2 / 3**0.5, rel=0.15)
+    assert np.sin(askew[on_oval]).std() == pytest.approx(0.1 / 3**0.5, rel=0.15)
+    assert np.isfinite(info["offsets"]).all()
+    assert np.abs(observation).max() < 0.6
+
+
+def test_options_put_the_car_on_the_line():
+    env = make(track=["default", "oval"])
+    oval = env.unwrapped.cars.tracks[1]
+    pose = env.reset(options={"track": 1, "reverse": True})[1]["pose"]
+    assert pose[:2] == pytest.approx(oval.points[0])
+    assert np.cos(pose[2] - oval.headings[0]) == pytest.approx(-1)
+
+
+def test_a_step_limit_truncates_and_a_lost_line_terminates():
+    env = make(episode_steps=3)
+    env.reset(seed=0)
+    assert [env.step(0)[2:4] for _ in range(3)] == [(False, False)] * 2 + [(False, True)]
+    env = make()
+    env.reset(seed=0)
+    ends = [env.step(1) for _ in range(60)]
+    observation, _, _, truncated, _ = next(end for end in ends if end[2])
+    assert not truncated
+    assert observation[0] > 0.7  # after turning left, the line is to the right
+
+
+def test_a_car_in_a_batch_has_the_episodes_of_a_single_environment():
+    given = {"episode_steps": 20, "variation": 1, "track": ["oval", "eight"]}
+    batch, single = make_vec(3, **given), make(**given)
+    actions = np.random.default_rng(0).integers(3, size=(150, 3))
+    actions[75:] = 1  # circling loses the line
+    assert batch.reset(seed=10)[0][2] == single.reset(seed=12)[0]
+    ended, endings = False, set()
+    for action in actions:
+        *got, info = batch.step(action)
+        if ended:
+            observation, alone = single.reset()
+            expected = [observation, 0, False, False]
+        else:
+            *expected, alone = single.step(action[2])
+        assert [column[2] for column in got] == expected
+        assert (info["pose"][2] == alone["pose"]).all()
+        assert info["time_s"][2] == alone["time_s"]
+        ended = any(expected[2:])
+        endings.add(tuple(expected[2:]))
+    assert endings == {(False, False), (True, False), (False, True)}
+
+
+@pytest.mark.parametrize(
+    ("continuous", "action"), [(False, 3), (False, -1), (False, 0.5), (True, [0, NAN]), (True, 1)]
+)
+def test_an_impossible_action_is_refused(continuous, action):
+    env = make(continuous=continuous).unwrapped
+    env.reset()
+    with pytest.raises(ValueError, match="action must be in"):
+        env.step(action)
+
+
+def test_pace_waits_out_each_period_and_changes_nothing(monkeypatch):
+    class Clock:
+        now = 100.0
+
+        def monotonic(self):
+            return self.now
+
+        def sleep(self, seconds):
+            self.now += seconds
+
+    monkeypatch.setattr(env_module, "time", clock := Clock())
+    poses = []
+    for env in make(), make(pace=0.5):
+        env.reset(seed=0)
+        poses.append([env.step(step % 3)[4]["pose"].tolist() for step in range(11)])
+    assert poses[0] == poses[1]
+    assert clock.now == pytest.approx(101)  # ten waits of 0.05 s at half speed
+
+
+def test_the_example_reward_works_through_gymnasium():
+    env = make(reward=f"{SOURCE}/examples/smooth_reward.py:reward")
+    env.reset(seed=0)
+    observation, reward, *_ = env.step(1)
+    assert reward == pytest.approx(2 / 3 * (1 - abs(observation[0])) - 0.1)
+
+
+@pytest.mark.parametrize("result", ["1.0", "step.speed_mps * float('nan')", "'good'"])
+def test_a_reward_must_give_a_number_for_each_car(tmp_path, result):
+    (tmp_path / "mine.py").write_text(f"def reward(step):\n    return {result}")
+    env = make(reward=f"{tmp_path}/mine.py:reward")
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match=r"one finite number|good"):
+        env.step(0)
+
+
+def test_an_unknown_setting_is_named():
+    with pytest.raises(SettingsError, match="Did you mean track"):
+        make(trak="oval")
+
+
+def observed(frames, speed_mps=0.0, **given):
+    observer = Observer(Settings(max_gap_s=0.12, **given))
+    each = [observer(np.array([frame]), np.array([speed_mps]), 0.05) for frame in frames]
+    return [(observation[0].tolist(), bool(lost[0])) for observation, lost in each]
+
+
+def test_a_short_gap_keeps_the_last_offset_and_a_long_one_loses_the_line():
+    seen = observed([[0.5], [NAN], [NAN], [NAN], [0.25]])
+    assert seen == [([0.5], False)] * 3 + [([0.5], True), ([0.25], False)]
+
+
+def test_a_lost_far_point_saturates_on_the_side_that_the_line_was_heading():
+    assert observed([[-0.25, NAN, NAN]], look_ahead_m=[1, 2, 3]) == [([-0.25, -1, -1], False)]
+
+
+def test_an_offset_past_the_limit_is_a_lost_line():
+    assert [lost for _, lost in observed([[-0.85], [-0.95]], max_offset=0.9)] == [False, True]
+
+
+def test_speed_is_observed_from_minus_one_at_rest_to_one_at_the_top():
+    assert observed([[0.0]], 2.25, observe_speed=True) == [([0, 0.5], False)]
+
+
+def test_actions_are_the_documented_commands():
+    assert Actions(Settings())(np.arange(3)).tolist() == [[3, 0], [2, 1], [2, -1]]
+    scaled = Actions(Settings(continuous=True))(np.array([[-1, -1], [0, 0.5], [7, 7]]))
+    assert scaled.tolist() == [[0, -1], [1.5, 0.5], [3, 1]]
