@@ -10,6 +10,8 @@ from f1_follow_line.errors import SettingsError
 
 POLICY_HELP = "a run folder, a checkpoint file, or qlearning, dqn, pid or race"
 TRACK_HELP = "a shipped track's name or a track file"
+OPTIONS = {f"--{name.replace('_', '-')}": f for name, f in s.Settings.model_fields.items()}
+TRUTH_WORDS = ("true", "false", "yes", "no", "on", "off", "1", "0")
 DRIVING = (s.SimulationSettings, s.CameraSettings, s.WorldSettings, s.RobotSettings)
 
 
@@ -18,13 +20,14 @@ class Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **options)
 
     def error(self, message: str) -> NoReturn:
+        hint = ""
         if message.startswith("unrecognized arguments: --"):
             option = message.split()[2].partition("=")[0]
-            known = [f"--{name.replace('_', '-')}" for name in s.Settings.model_fields]
-            message = f"unknown setting {option}.{suggestion(option, known)}"
-        raise SettingsError(
-            f"{message.rstrip('.?')}{'?' if message[-1] == '?' else '.'} See `{self.prog} --help`."
-        )
+            if option in OPTIONS:
+                message = f"this command does not take {option}"
+            else:
+                message, hint = f"unknown setting {option}", suggestion(option, OPTIONS)
+        raise SettingsError(f"{message}.{hint} See `{self.prog} --help`.")
 
 
 def _add_settings(parser: Parser, shown: tuple[type[s.Group], ...], several: str = "") -> None:
@@ -38,7 +41,7 @@ def _add_settings(parser: Parser, shown: tuple[type[s.Group], ...], several: str
             if isinstance(default, bool):
                 options = {"nargs": "?", "const": "true", "metavar": "false"}
             elif isinstance(default, tuple) or name == several:
-                options["nargs"] = "+"
+                options |= {"nargs": "+", "action": "extend"}
             described = f"{field.description} [{s.shown_default(default)}]"
             section.add_argument(
                 f"--{name.replace('_', '-')}",
@@ -54,12 +57,18 @@ def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     return {k: v[0] if isinstance(v, list) and len(v) == 1 else v for k, v in given.items()}
 
 
+def _spelt_out(word: str, following: str) -> str:
+    """Read --learning_rate as --learning-rate, and stop `--gui dqn` taking dqn as its value."""
+    if not word.startswith("--"):
+        return word
+    name, sign, value = word.partition("=")
+    word = name.replace("_", "-") + sign + value
+    is_switch = word in OPTIONS and isinstance(OPTIONS[word].default, bool)
+    return f"{word}=true" if is_switch and following.lower() not in TRUTH_WORDS else word
+
+
 def parse(words: list[str]) -> argparse.Namespace:
-    # A setting may be spelt as in a file: --learning_rate is --learning-rate.
-    parts = [word.partition("=") if word.startswith("--") else ("", "", word) for word in words]
-    return _parser().parse_args(
-        [name.replace("_", "-") + sign + rest for name, sign, rest in parts]
-    )
+    return _parser().parse_args(list(map(_spelt_out, words, [*words[1:], ""])))
 
 
 def _parser() -> Parser:

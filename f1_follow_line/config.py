@@ -116,7 +116,8 @@ def load_settings(
         if not isinstance(section, dict):
             raise SettingsError(f"{config}: {name} should hold indented settings for that agent.")
         _validated(section)
-    agent = str({**(base or {}), **from_file, **given}.get("agent", "qlearning"))
+    named = {**(base or {}), **from_file, **given}.get("agent", "qlearning")
+    agent = _validated({"agent": named}).agent
     if agent.lower() in AGENT_DEFAULTS:
         given["agent"] = agent = agent.lower()
     for_agent = {**from_file, **sections.get(agent, {})}

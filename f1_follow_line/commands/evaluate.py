@@ -38,6 +38,7 @@ def evaluate(
 
     from f1_follow_line.evaluation import results, table
 
+    results.check(policies)
     if out:
         out.mkdir(parents=True, exist_ok=True)
     sim = next(iter(policies.values())).settings.sim
@@ -52,9 +53,11 @@ def evaluate(
 
 
 def demo(config: str | None, given: dict[str, Any], out: Path | None) -> None:
+    from f1_follow_line.training.session import check_training
+
     out = out or new_folder("demo")
     for agent in DEMO_AGENTS:
-        training_settings(config, {**given, "agent": agent})
+        check_training(training_settings(config, {**given, "agent": agent}))
         require_unused(out / agent)
     folders = [str(train(config, {**given, "agent": agent}, out / agent)) for agent in DEMO_AGENTS]
     evaluate(folders, config, given, out=out)

@@ -30,7 +30,8 @@ def training_settings(config: str | None, given: dict[str, Any]) -> Settings:
     settings = load_settings(config, TRAINING_DEFAULTS, **given)
     # So that the run resumes from any working folder.
     tracks = [str(Path(t).resolve()) if Path(t).is_file() else t for t in settings.track]
-    return settings.replace(track=tracks)
+    dynamics = settings.dynamics and str(Path(settings.dynamics).resolve())
+    return settings.replace(track=tracks, dynamics=dynamics)
 
 
 def train(

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from f1_follow_line.env import FollowLineVectorEnv
+from f1_follow_line.episodes import load_tracks
 from f1_follow_line.evaluation.laps import Trace, drive_laps
 from f1_follow_line.evaluation.metrics import measure
 from f1_follow_line.evaluation.reference import reference_lap_time_s
 from f1_follow_line.policies.base import Policy
 from f1_follow_line.runs import SETTINGS
 from f1_follow_line.settings import Settings
+from f1_follow_line.sim import check_simulator
 from f1_follow_line.track.centre_line import Track
 
 
@@ -35,6 +37,15 @@ class Result:
 def lap_settings(settings: Settings) -> Settings:
     """Laps take the named tracks, the plain reward, and as many steps as they need."""
     return settings.replace(episode_steps=10**12, generated_tracks=0, reward="default", bins=17)
+
+
+def check(policies: Mapping[str, Policy]) -> None:
+    """Refuse now what would otherwise fail after the first policies have driven."""
+    each = [lap_settings(policy.settings) for policy in policies.values()]
+    for settings in each:
+        check_simulator(settings)
+    for settings in {(s.track, s.scale): s for s in each}.values():
+        load_tracks(settings)
 
 
 def evaluate(policies: Mapping[str, Policy], laps: int = 1, film: bool = False) -> Iterator[Result]:
