@@ -12,7 +12,7 @@ from f1_follow_line.policies.base import FORMAT
 from f1_follow_line.policies.network import ACTIVATIONS, Layer
 
 PLUMBING = ("InputLayer", "Multiply", "Concatenate")  # the last two put x beside its square
-MAX_WEIGHTS = 50_000_000
+MAX_WEIGHT_BYTES = 200_000_000
 
 
 def read_h5(content: bytes) -> tuple[Any, list[Layer]]:
@@ -47,5 +47,5 @@ def _refuse_links(file: h5py.File) -> None:
     datasets = [file[name] for name in names if isinstance(file[name], h5py.Dataset)]
     if any(dataset.external or dataset.is_virtual for dataset in datasets):
         raise CheckpointError("it links to another file")
-    if sum(dataset.size or 0 for dataset in datasets) > MAX_WEIGHTS:
-        raise CheckpointError(f"it claims more than {MAX_WEIGHTS:,} weights")
+    if sum((d.size or 0) * d.dtype.itemsize for d in datasets) > MAX_WEIGHT_BYTES:
+        raise CheckpointError(f"it claims more than {MAX_WEIGHT_BYTES:,} bytes of weights")

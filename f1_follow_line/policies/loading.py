@@ -4,6 +4,7 @@ import array
 import io
 import math
 import pickle
+import pickletools
 from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
@@ -77,17 +78,18 @@ def load_policy(name: str | Path, config: str | None = None, /, **given: Any) ->
 def read_policy(content: bytes) -> Policy:
     if content.startswith(H5_SIGNATURE):
         return _read_network(content)
+    _refuse_vast_memo(content)
     saved = _PlainUnpickler(io.BytesIO(content)).load()
     settings = _settings(saved)
     if saved["kind"] == TablePolicy.kind:
-        settings = settings.replace(bins=saved["bins"])
+        settings = load_settings(None, dict(settings), bins=saved["bins"])
         return TablePolicy(settings, _numbers(saved["table"], table_shape(settings)))
     if saved["kind"] == PidPolicy.kind:
         gains = [saved["gains"][name] for name in Gains._fields]
         return PidPolicy(
             settings, Gains(*_numbers(gains, (len(gains), len(settings.look_ahead_m))))
         )
-    raise CheckpointError(f"it holds an unknown kind of policy, {saved['kind']!r}")
+    raise CheckpointError("it holds an unknown kind of policy")
 
 
 def _read_network(content: bytes) -> Policy:
@@ -109,6 +111,13 @@ def _read_network(content: bytes) -> Policy:
 class _PlainUnpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> NoReturn:
         raise CheckpointError(f"it names {module}.{name}, and only plain data is loaded")
+
+
+def _refuse_vast_memo(content: bytes) -> None:
+    """Five damaged bytes can make the unpickler reserve gigabytes for its memo."""
+    for opcode, index, _ in pickletools.genops(content):
+        if opcode.name.endswith("PUT") and index and index > len(content):
+            raise CheckpointError("it claims an absurd size")
 
 
 def _settings(saved: Any) -> Settings:
