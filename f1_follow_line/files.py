@@ -1,6 +1,8 @@
 """Finding the shipped files, and writing files safely."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -13,16 +15,24 @@ def data_path(relative: str) -> Path:
     return next(home for home in homes if (home / "package.xml").is_file()) / relative
 
 
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name the file in an error such as a full disk, which comes without one."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Leave `path` either as it was or whole, whatever happens to the process or the disk."""
     partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        partial.unlink(missing_ok=True)
+    with writing(path):
+        try:
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)

@@ -8,6 +8,7 @@ import platform
 import shutil
 import sys
 import zipfile
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Self
@@ -46,7 +47,7 @@ class RunFolder:
     """Held by one training at a time, within a `with` block."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._was_there = path, path.exists()
 
     def __enter__(self) -> Self:
         self.path.mkdir(parents=True, exist_ok=True)
@@ -70,6 +71,8 @@ class RunFolder:
         for name in (SETTINGS, VERSIONS, EPISODES, CHECKS):
             (self.path / name).unlink()
         shutil.rmtree(self.path / TENSORBOARD)
+        if not self._was_there:
+            self.path.rmdir()
 
     def write_settings(self, settings: Settings) -> None:
         self.write(SETTINGS, dump_settings(settings).encode())
@@ -77,7 +80,8 @@ class RunFolder:
     def write_versions(self) -> None:
         versions = {"python": sys.version.split()[0], "machine": platform.platform()}
         for name in LIBRARIES:
-            versions |= {name: found.version for found in metadata.distributions(name=name)}
+            with suppress(metadata.PackageNotFoundError):
+                versions[name] = metadata.version(name)
         self.write(VERSIONS, json.dumps(versions, indent=2).encode())
 
     def save_state(self, state: dict[str, Array], whole_round: bool) -> None:
@@ -85,16 +89,23 @@ class RunFolder:
         np.savez(content, **state, version=STATE_VERSION)  # type: ignore[arg-type]
         self.write(WHOLE if whole_round else CUT_SHORT, content.getvalue())
 
-    def load_state(self, name: str) -> dict[str, Array]:
-        """Return nothing if this state was never saved."""
-        path = self.path / name
-        if not path.exists():
-            return {}
-        try:
-            with np.load(path, allow_pickle=False) as saved:
-                state = dict(saved)
-            if state.pop("version") > STATE_VERSION:
-                raise CheckpointError(f"{path}: a newer release wrote this. Upgrade to resume it.")
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            raise CheckpointError(f"{path}: damaged, so this run cannot be resumed.") from None
-        return state
+
+def load_states(folder: Path) -> tuple[dict[str, Array], dict[str, Array]]:
+    """Return the state after the last whole round, and the very latest. Either may be empty."""
+    whole, cut_short = _load_state(folder / WHOLE), _load_state(folder / CUT_SHORT)
+    return whole, max(whole, cut_short, key=lambda state: int(state.get("run.steps", -1)))
+
+
+def _load_state(path: Path) -> dict[str, Array]:
+    if not path.exists():
+        return {}
+    try:
+        with np.load(path, allow_pickle=False) as saved:
+            state = dict(saved)
+        if state.pop("version") > STATE_VERSION:
+            raise CheckpointError(f"{path}: a newer release wrote this. Upgrade to resume it.")
+        if "run.steps" not in state:
+            raise ValueError
+    except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        raise CheckpointError(f"{path}: damaged, so this run cannot be resumed.") from None
+    return state

@@ -88,7 +88,7 @@ class Training:
         self._count_step()
         action = agent.act(observation)
         returns, began = np.zeros(env.num_envs), np.zeros(env.num_envs)
-        restarting = np.zeros(0, int)
+        restarting: Array = np.zeros(0, int)
         for step in range(1, steps):
             offsets = info["offsets"]
             next_observation, reward, lost, truncated, info = env.step(action)

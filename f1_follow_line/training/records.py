@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from tensorboardX.event_file_writer import EventsWriter
 from tensorboardX.proto.event_pb2 import Event, SessionLog
 from tensorboardX.proto.summary_pb2 import Summary
 
+from f1_follow_line.files import write_atomically, writing
 from f1_follow_line.geometry import Array
 from f1_follow_line.runs import CHECKS, EPISODES, TENSORBOARD
 
@@ -24,13 +26,13 @@ class Records:
             if size and path.exists():
                 os.truncate(path, min(size, path.stat().st_size))
             else:
-                path.write_text(HEADERS[name])
+                write_atomically(path, HEADERS[name].encode())
         (folder / TENSORBOARD).mkdir(exist_ok=True)
         # Not SummaryWriter: its thread would hang the training on a full disk.
-        self._events = EventsWriter(str(folder / TENSORBOARD / "events"), f".{step}")
-        self._events.write_event(
-            Event(step=step + 1, session_log=SessionLog(status=SessionLog.START))
-        )
+        self._log_folder = folder / TENSORBOARD
+        with writing(self._log_folder):
+            self._events = EventsWriter(str(self._log_folder / "events"), f".{step}")
+        self._log(Event(step=step + 1, session_log=SessionLog(status=SessionLog.START)))
         self._episodes: list[Array] = []
         self._flushed_s = time.monotonic()
 
@@ -64,15 +66,18 @@ class Records:
         return [path.stat().st_size for path in self._paths.values()]
 
     def close(self) -> None:
-        self._events.close()
+        with suppress(OSError):  # every event was flushed, or its error was raised then
+            self._events.close()
 
     def _append(self, name: str, text: str) -> None:
-        with self._paths[name].open("a") as file:
+        with writing(self._paths[name]), self._paths[name].open("a") as file:
             file.write(text)
 
     def _scalars(self, group: str, step: int, **values: float) -> None:
         tagged = [Summary.Value(tag=f"{group}/{tag}", simple_value=v) for tag, v in values.items()]
-        self._events.write_event(
-            Event(wall_time=time.time(), step=step, summary=Summary(value=tagged))
-        )
-        self._events.flush()
+        self._log(Event(wall_time=time.time(), step=step, summary=Summary(value=tagged)))
+
+    def _log(self, event: Event) -> None:
+        with writing(self._log_folder):
+            self._events.write_event(event)
+            self._events.flush()

@@ -29,7 +29,7 @@ def saved_settings(path: Path) -> Settings:
 def resumed_settings(path: Path, config: str | None, given: dict[str, Any]) -> Settings:
     """Return the run's settings with the user's changes."""
     saved = saved_settings(path)
-    base = {**dict(saved), "gui": False, "pace": None}
+    base: dict[str, Any] = {**dict(saved), "gui": False, "pace": None}
     for name, built_in in (("agent", AGENTS), ("reward", REWARDS)):
         if base[name].lower() not in built_in and name not in given:
             raise SettingsError(

@@ -1,4 +1,4 @@
-"""One training from start to finish: its folder, its simulator, its signals and its progress bar."""
+"""One training from start to finish: its folder, simulator, signals and progress bar."""
 
 import logging
 import signal
@@ -34,6 +34,13 @@ def _stop_requests() -> Iterator[threading.Event]:
     finally:
         for number, handler in zip(numbers, before, strict=True):
             signal.signal(number, handler)
+
+
+def _draw_curve(folder: runs.RunFolder, name: str) -> None:
+    try:
+        folder.write(LEARNING_CURVE, learning_plot({name: [folder.path]}))
+    except OSError as error:  # it must not hide what stopped the training
+        log.warning("The learning curve was not drawn: %s.", error.strerror)
 
 
 def check_training(settings: Settings) -> None:
@@ -94,5 +101,5 @@ def run_training(
                 ) from None
             finally:
                 if progress.steps:
-                    folder.write(LEARNING_CURVE, learning_plot({settings.agent: [path]}))
+                    _draw_curve(folder, settings.agent)
     return progress
