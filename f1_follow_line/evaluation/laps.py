@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +47,8 @@ def drive_laps(
     known = settings.sim != "ros"
     odometer = Odometer(line, info["pose"][0], *((settings.reverse, 0.0) if known else ()))
     top_mps = min(settings.top_speed_mps * settings.scale, settings.max_speed or np.inf)
-    rows, frames, began = [], [], time.perf_counter()
+    rows, began = [], time.perf_counter()
+    frames: list[Array] = []
     command, decision_s, lost = np.zeros(2), np.nan, False
     milestone_m = milestone_s = 0.0
     ending = ""
@@ -70,7 +72,7 @@ def drive_laps(
         elif now_s > milestone_s + STALL_S:
             ending = "made no progress"
         if ending:
-            columns = [np.array(column) for column in zip(*rows, strict=True)]
+            columns: list[Any] = [np.array(column) for column in zip(*rows, strict=True)]
             return Trace(*columns, odometer.reverse, ending, frames)  # type: ignore[call-arg]
 
         before = time.perf_counter()

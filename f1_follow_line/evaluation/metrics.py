@@ -16,7 +16,7 @@ def lap_times_s(trace: Trace, length_m: float) -> list[float]:
     furthest = np.maximum.accumulate(trace.progress_m)
     marks = [trace.time_s[0]]
     for lap in range(1, int(furthest[-1] / length_m + 1e-9) + 1):
-        row = min(np.searchsorted(furthest, lap * length_m), len(furthest) - 1)
+        row = min(int(np.searchsorted(furthest, lap * length_m)), len(furthest) - 1)
         pair = slice(row - 1, row + 1)
         marks.append(np.interp(lap * length_m, trace.progress_m[pair], trace.time_s[pair]))
     return np.diff(marks).tolist()
