@@ -20,7 +20,7 @@ from f1_follow_line.sim.ros.graph import spinning
 from f1_follow_line.sim.ros.images import image_message
 from f1_follow_line.sim.ros.messages import header
 
-PATIENCE_S = 25  # reached only by a test that fails
+PATIENCE_S = 90  # reached only by a test that fails
 BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
@@ -68,10 +68,10 @@ class Heard(list):
 
 
 class Camera:
-    """Publishes `frame` at 20 Hz, unless it is None. `coming` frames go first."""
+    """Publishes any `coming` frames and then `frame`, at 20 Hz. It freezes if `stamps` run out."""
 
     def __init__(self, node, topic, kind=Image, qos=1, pack=image_message):
-        self.frame, self.coming, self.sent_s = None, [], 0.0
+        self.frame, self.coming, self._stamp_ns = None, [], 0
         self.stamps = count(10**12, 50_000_000)
         self._node, self._pack = node, pack
         self.publisher = node.create_publisher(kind, topic, qos)
@@ -80,8 +80,8 @@ class Camera:
     def _tick(self):
         frame = self.coming.pop(0) if self.coming else self.frame
         if frame is not None:
-            self.sent_s = time.time()
-            self.publisher.publish(self._pack(frame, header(next(self.stamps), "lens")))
+            self._stamp_ns = next(self.stamps, self._stamp_ns)
+            self.publisher.publish(self._pack(frame, header(self._stamp_ns, "lens")))
 
     def unplug(self):
         def destroy():

@@ -3,7 +3,7 @@ import signal
 import subprocess
 import sys
 import time
-from itertools import count, repeat
+from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
@@ -83,7 +83,7 @@ def stops_in_time(car, cause, cure=lambda: None):
     for _ in range(8):
         seconds = seconds_to_stop(under_way(car), cause)
         time.sleep(0.3)
-        car.commands.next(stopped)
+        until(lambda: stopped(car.commands[-1]))
         cure()
         if 0 < seconds <= 0.25:
             return bool(under_way(car))
@@ -97,7 +97,7 @@ def test_it_steers_towards_the_line_within_max_speed(car):
 
 @pytest.mark.parametrize(
     "change",
-    [{"frame": None}, {"frame": picture()}, {"stamps": repeat(5)}],
+    [{"frame": None}, {"frame": picture()}, {"stamps": iter([])}],
     ids=["frames stop", "the line is lost", "the camera freezes"],
 )
 def test_it_stops_in_time_and_carries_on_afterwards(car, change):
@@ -190,6 +190,29 @@ def test_a_policy_that_observes_speed_needs_fresh_odometry(probe):
         car.commands.next(expected)
         odometry.unplug()
     car.commands.next(stopped)
+
+
+RETINA_DRIVER = """
+from types import SimpleNamespace
+from f1_follow_line.nodes import driver
+from f1_follow_line.settings import Settings
+
+def act(retinas):  # full speed, to the left if the picture's left half is the redder
+    assert retinas.shape == (1, 30, 32, 3)
+    return [[1, 1 if retinas[0, :, :16, 0].mean() > retinas[0, :, 16:, 0].mean() else -1]]
+
+settings = Settings(sim="ros", max_speed=3, retina=True, continuous=True)
+driver.load_policy = lambda *_, **__: SimpleNamespace(settings=settings, act=act, reset=bool)
+driver.main()
+"""
+
+
+def test_a_policy_with_a_retina_drives_from_the_camera_alone(probe):
+    probe.run([sys.executable, "-c", RETINA_DRIVER, "--ros-args", "-r", f"__ns:={probe.namespace}"])
+    commands, camera = probe.listen("cmd_vel", Twist), Camera(probe.node, "camera/image_raw")
+    for frame, expected in (LEFT, turning(3, 1)), (RIGHT, turning(3, -1)), (None, stopped):
+        camera.frame = frame
+        commands.next(expected)
 
 
 def test_nan_is_never_sent(probe):

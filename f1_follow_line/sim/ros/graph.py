@@ -89,7 +89,7 @@ class Feed:
         self.received_s = -math.inf  # on the steady clock
         self.jumped = False  # whether time went back, or far ahead, before the newest message
         self._stamp_ns: int | None = None
-        self._frozen = False
+        self._frozen, self._publishers = False, 0
         self._complain_s, self._level = time.monotonic() + FIRST_REMINDER_S, logging.INFO
         self._subscription: Any = None
         self._choice: tuple[Any, ...] = ()

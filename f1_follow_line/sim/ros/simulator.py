@@ -26,7 +26,7 @@ from f1_follow_line.sim.base import Reading, Starts
 from f1_follow_line.sim.ros import messages
 from f1_follow_line.sim.ros.graph import Feed, remap_arguments, spinning
 from f1_follow_line.sim.ros.images import CameraFeed, to_rgb
-from f1_follow_line.sim.ros.messages import stamp_ns
+from f1_follow_line.sim.ros.messages import MAX_ODOMETRY_AGE_S, stamp_ns
 from f1_follow_line.sim.ros.node_group import NodeGroup, choose_namespace
 from f1_follow_line.sim.ros.wheels import Wheels
 from f1_follow_line.track.centre_line import Track
@@ -133,8 +133,10 @@ class RosSimulator:
         nearest = _nearest(self._odometry, line)
         if self._own_car:
             return nearest if nearest and stamp_ns(nearest) == stamp_ns(line) else None
-        age_s = time.monotonic() - self._odometry_feed.received_s
-        return nearest if age_s < messages.MAX_ODOMETRY_AGE_S else None
+        if time.monotonic() - self._odometry_feed.received_s > MAX_ODOMETRY_AGE_S or not nearest:
+            return None
+        same_clock = abs(stamp_ns(nearest) - stamp_ns(line)) < MAX_ODOMETRY_AGE_S * 1e9
+        return nearest if same_clock else self._odometry[-1]
 
     def _read(self, wanted: Callable[[PolygonStamped], bool] = lambda _: True) -> None:
         """Fill the reading from the next wanted line."""
