@@ -45,7 +45,7 @@ def race(step: Step) -> Array:
     astray = np.maximum(np.abs(step.deviation_m) - 0.7, 0) + np.maximum(
         np.abs(step.offsets[:, 0]) - 0.5, 0
     )
-    return np.where(step.lost, -60.0, progress - 5 * astray)
+    return np.where(step.lost, -30.0, progress - 5 * astray)
 
 
 REWARDS: dict[str, Reward] = {"default": default, "original": original, "race": race}

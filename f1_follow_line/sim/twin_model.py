@@ -147,7 +147,7 @@ def disturb(
 ) -> None:
     """Add each camera's own bias and up to `noise` to the offsets.
 
-    A share `mistakes` of the far points is missed, or made up where there is none.
+    A share `mistakes` of far points is made up where there is none, and a tenth as many missed.
     """
     for i in cars:
         for k in range(len(noise)):
@@ -156,5 +156,7 @@ def disturb(
             offsets[i, k] += bias[i] + size * noise[k]
             if k > 0 and math.isnan(offsets[i, k - 1]):
                 offsets[i, k] = np.nan
-            elif k > 0 and keys[i] % np.uint64(65536) < mistakes * 65536:
-                offsets[i, k] = size if math.isnan(offsets[i, k]) else np.nan
+            elif k > 0:
+                chance, unseen = keys[i] % np.uint64(65536) / 65536, math.isnan(offsets[i, k])
+                if chance < (mistakes if unseen else mistakes / 10):
+                    offsets[i, k] = size if unseen else np.nan

@@ -14,16 +14,21 @@ SKY, GRASS, ROAD = (205, 226, 246), (98, 145, 92), (66, 66, 68)
 AHEAD_M = np.geomspace(1, 41, 80) - 2  # from behind the car, finest where it is nearest
 NEAREST_M = 0.05
 FRACTION_BITS = 4
+DRAWN_WIDTH = 480  # OpenCV fattens thin shapes, so small pictures are drawn larger first
 
 
 def draw_view(
     settings: Settings, track: Track, station_m: float, direction: int, pose: Array
 ) -> Array:
-    camera = Camera.from_settings(settings)
+    size = settings.image_width, settings.image_height
+    finer = math.ceil(DRAWN_WIDTH / size[0])
+    camera = Camera.from_settings(settings, (finer * size[1], finer * size[0]))
     picture = np.full((camera.height, camera.width, 3), GRASS, np.uint8)
     horizon = camera.centre_row - camera.focal_y_px * math.tan(camera.pitch_rad)
     picture[: max(math.ceil(horizon), 0)] = SKY
-    line = track.pose_at(station_m + direction * AHEAD_M)
+    line = track.pose_at(
+        station_m + direction * AHEAD_M[: np.searchsorted(AHEAD_M, track.length_m / 2)]
+    )
     to_left = np.column_stack([-np.sin(line[:, 2]), np.cos(line[:, 2])])
     bands = (settings.road_width_m, ROAD), (settings.line_width_m, rgb(settings.line_colour))
     for width_m, colour in bands:
@@ -35,4 +40,4 @@ def draw_view(
         for i in np.flatnonzero(visible[1:] | visible[:-1]):
             quad = np.array([right[i], right[i + 1], other[i + 1], other[i]])
             cv2.fillConvexPoly(picture, quad, colour, shift=FRACTION_BITS)
-    return picture
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)

@@ -1,0 +1,146 @@
+"""How fast the agents learn and decide, beside SBX, Stable-Baselines3 and plain Python."""
+
+import importlib
+import random
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from benchmarks.tools import Row, apart, seconds_each
+from f1_follow_line.commands.train import train
+from f1_follow_line.policies.loading import load_policy
+
+ID = "f1_follow_line:F1FollowLine-v0"
+CARS = 64
+# The same rule for all: the peers have neither Double DQN nor mirroring.
+OUR_DQN = {"agent": "dqn", "num_envs": CARS, "double": False, "mirror": False, "loss": "mse"}
+PEER_STEPS_PER_CALL = (1, 4, 16)
+
+
+def our_rate(given: dict[str, Any], warm: int, timed: int) -> float:
+    """Return steps a second of `f1 train`'s learning, over `timed` steps of each car."""
+    marks = []
+
+    def watch(_: object) -> None:
+        marks.append(time.perf_counter())
+        if len(marks) > warm + timed:
+            raise KeyboardInterrupt
+
+    endless = {"sim": "twin", "steps": 10**12, "check_interval": 10**6, "variation": 0}
+    with tempfile.TemporaryDirectory() as folder, suppress(KeyboardInterrupt):
+        train(None, endless | given, Path(folder), watch=watch)
+    return timed * given["num_envs"] / (marks[-1] - marks[warm])
+
+
+def _peer(library: str, steps_per_call: int = 1) -> Any:
+    """Return a peer's DQN on our vector environment, with our network and one update a step."""
+    import torch
+    from stable_baselines3.common.vec_env import VecEnv
+
+    torch.set_num_threads(1)  # its fastest, for a network this small
+    cars = gymnasium.make_vec(ID, CARS, sim="twin")
+
+    class Adapter(VecEnv):
+        def reset(self) -> Any:
+            return cars.reset(seed=0)[0]
+
+        def step_async(self, actions: Any) -> None:
+            self.actions = actions
+
+        def step_wait(self) -> Any:
+            observation, reward, lost, truncated, _ = cars.step(self.actions)
+            return observation, reward, lost | truncated, [{} for _ in range(CARS)]
+
+        def get_attr(self, *_: Any) -> list[None]:
+            return [None] * CARS
+
+        close = set_attr = env_method = env_is_wrapped = get_attr
+
+    return importlib.import_module(library).DQN(
+        "MlpPolicy",
+        Adapter(CARS, cars.single_observation_space, cars.single_action_space),
+        buffer_size=50_000,
+        learning_starts=1000,
+        batch_size=64,
+        train_freq=steps_per_call,
+        gradient_steps=steps_per_call * CARS,
+        policy_kwargs={"net_arch": [16, 16]},
+        device="cpu",
+    )
+
+
+def peer_rate(library: str, timed: int) -> float:
+    """Return the peer's steps a second at the best of several batchings of its updates."""
+    rates = []
+    for steps_per_call in PEER_STEPS_PER_CALL:
+        model = _peer(library, steps_per_call).learn(48 * CARS)
+        began = time.perf_counter()
+        model.learn(timed * CARS, reset_num_timesteps=False)
+        rates.append(timed * CARS / (time.perf_counter() - began))
+    return max(rates)
+
+
+def single_environment_trains() -> int:
+    """Stable-Baselines3 on plain `gymnasium.make`, unchanged."""
+    from stable_baselines3 import DQN
+    from stable_baselines3.common.env_checker import check_env
+
+    with gymnasium.make(ID, sim="gazebo") as env:
+        check_env(env)
+        return DQN("MlpPolicy", env, learning_starts=100).learn(300).num_timesteps
+
+
+def plain_q_learning(steps: int = 30_000) -> float:
+    env = gymnasium.make(ID, sim="twin")
+    table = [[0.0] * 3 for _ in range(17)]
+    state = round(float(env.reset(seed=0)[0][0]) * 8 + 8)
+    env.step(0)
+    began = time.perf_counter()
+    for _ in range(steps):
+        row = table[state]
+        action = random.randrange(3) if random.random() < 0.05 else row.index(max(row))
+        observation, reward, lost, truncated, _ = env.step(action)
+        state = round(float(observation[0]) * 8 + 8)
+        row[action] += 0.2 * (reward + (0 if lost else 0.9 * max(table[state])) - row[action])
+        if lost or truncated:
+            state = round(float(env.reset()[0][0]) * 8 + 8)
+    return steps / (time.perf_counter() - began)
+
+
+def decisions_us() -> list[float]:
+    seen = np.array([[0.1]], np.float32)
+    network, table, sbx = load_policy("dqn"), load_policy("qlearning"), _peer("sbx")
+    calls = (
+        lambda: network.act(seen),
+        lambda: table.act(seen),
+        lambda: sbx.predict(seen, deterministic=True),
+    )
+    return [1e6 * taken for taken in seconds_each(*calls, repeats=2000)]
+
+
+def rows() -> Iterator[Row]:
+    ours = apart(our_rate, {"agent": "qlearning", "num_envs": 4096}, 50, 3000)
+    plain = apart(plain_q_learning)
+    detail = f"{ours:,.0f} and {plain:,.0f} steps/s"
+    yield Row("Q-learning in the twin, against a plain loop", detail, ours / plain, 100)
+
+
+def peer_rows() -> Iterator[Row]:
+    ours = apart(our_rate, OUR_DQN, 100, 3000)
+    for library, timed, target in ("sbx", 800, 2), ("stable_baselines3", 48, 25):
+        theirs = apart(peer_rate, library, timed)
+        detail = f"{ours:,.0f} and {theirs:,.0f} steps and updates a second"
+        yield Row(f"DQN training, against {library}", detail, ours / theirs, target)
+    network, table, sbx = apart(decisions_us)
+    yield Row("a DQN decision, against sbx", f"{network:.1f} and {sbx:.1f} µs", sbx / network, 2)
+    yield Row(
+        "a DQN decision, behind the table's", f"{table:.1f} µs", network - table, 10, " µs", True
+    )
+    steps = apart(single_environment_trains)
+    yield Row("Stable-Baselines3 trains in Gazebo", "after its own check_env", steps, 300, " steps")

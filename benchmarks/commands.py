@@ -1,0 +1,60 @@
+"""The `f1` command from start to exit."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+import psutil
+
+from benchmarks.tools import Row, memory_mb
+
+F1 = (sys.executable, "-m", "f1_follow_line")
+PUBLISHED_S = 266  # the best published time to a first lap on this task
+
+
+def timed(*words: str, fails: bool = False) -> tuple[float, float]:
+    """Return the command's seconds, and its own process's peak memory in MB."""
+    began, peak_mb = time.perf_counter(), 0.0
+    process = psutil.Popen([*F1, *words], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak_mb = max(peak_mb, memory_mb([process]))
+        time.sleep(min(0.1, (time.perf_counter() - began) / 50))
+    assert bool(process.returncode) == fails, words
+    return time.perf_counter() - began, peak_mb
+
+
+def _laps(policy: str, *words: str) -> dict[str, float]:
+    output = subprocess.check_output(
+        [*F1, "evaluate", policy, "--json", *words], stderr=subprocess.DEVNULL
+    )
+    return json.loads(output)[0]
+
+
+def rows() -> Iterator[Row]:
+    for what, words in ("f1 --help", ["--help"]), ("a settings error", ["train", "--alpha", "7"]):
+        seconds = statistics.median(timed(*words, fails=len(words) > 1)[0] for _ in range(5))
+        yield Row(what, "median of 5", seconds, 0.5, " s", at_most=True)
+    with tempfile.TemporaryDirectory() as folder:
+        taken = {}
+        for agent in "qlearning", "dqn":
+            out = f"{folder}/{agent}"
+            taken[agent], peak_mb = timed(
+                "train", "--sim", "gazebo", "--agent", agent, "--out", out
+            )
+            laps = _laps(out, "--sim", "gazebo")["laps_completed"]
+            detail = f"{taken[agent]:.0f} s, against {PUBLISHED_S} s; it then drove {laps} lap"
+            yield Row(f"f1 train --agent {agent}", detail, laps * PUBLISHED_S / taken[agent], 3)
+        yield Row("DQN training's memory", "beside Gazebo", peak_mb, 1500, " MB", at_most=True)
+
+        cores = len(os.sched_getaffinity(0))
+        many = ["--num-envs", str(cores), "--out", f"{folder}/many"]
+        seconds, _ = timed("train", "--sim", "gazebo", *many)
+        detail = f"{seconds:.0f} s from start to exit"
+        yield Row(f"f1 train, {cores} Gazebos", detail, taken["qlearning"] / seconds, 0.85 * cores)

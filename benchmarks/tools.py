@@ -1,0 +1,84 @@
+"""What the benchmarks share."""
+
+import multiprocessing
+import statistics
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+import psutil
+
+from f1_follow_line.geometry import Array
+
+SPAWN = multiprocessing.get_context("spawn")
+
+
+class Row(NamedTuple):
+    """`figure` must be at least `target`, or with `at_most` no more than it."""
+
+    what: str
+    detail: str
+    figure: float
+    target: float
+    unit: str = "x"
+    at_most: bool = False
+
+    @property
+    def holds(self) -> bool:
+        return self.figure <= self.target if self.at_most else self.figure >= self.target
+
+    def __str__(self) -> str:
+        bound = f"{'at most' if self.at_most else 'at least'} {self.target:,g}{self.unit}"
+        figure = f"{self.figure:,.0f}" if self.figure >= 100 else f"{self.figure:.3g}"
+        verdict = "ok   " if self.holds else "SHORT"
+        return f"{verdict} {self.what}: {figure}{self.unit} ({bound}); {self.detail}"
+
+
+def report(rows: Iterable[Row]) -> int:
+    """Print each row as it is measured, and return an exit code."""
+    short = 0
+    for row in rows:
+        print(row, flush=True)
+        short += not row.holds
+    return int(short > 0)
+
+
+def apart(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call in a new process, so that one library's threads do not slow the next."""
+    with ProcessPoolExecutor(1, SPAWN) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def on_all_cores(function: Callable[[Any], Any], jobs: Iterable[Any]) -> Iterator[Any]:
+    with ProcessPoolExecutor(mp_context=SPAWN) as pool:
+        yield from pool.map(function, jobs)
+
+
+def seconds_each(*calls: Callable[[], Any], repeats: int, rounds: int = 9) -> list[float]:
+    """Return each call's median time. They take turns, so a drifting machine treats all alike."""
+    times: list[list[float]] = [[] for _ in calls]
+    for _ in range(rounds + 1):
+        for call, taken in zip(calls, times, strict=True):
+            began = time.perf_counter()
+            for _ in range(repeats):
+                call()
+            taken.append((time.perf_counter() - began) / repeats)
+    return [statistics.median(taken[1:]) for taken in times]
+
+
+def follower(env: Any) -> Callable[[], None]:
+    """Return a function that steps a vector environment once, steering by a threshold."""
+    observation, _ = env.reset(seed=0)
+
+    def step() -> None:
+        nonlocal observation
+        offset: Array = observation[:, 0]
+        observation = env.step((offset < -0.06) + np.int64(2) * (offset > 0.06))[0]
+
+    return step
+
+
+def memory_mb(processes: Iterable[psutil.Process]) -> float:
+    return sum(process.memory_info().rss for process in processes) / 1e6
