@@ -107,6 +107,8 @@ def _read_parameters(context: Context, name: str) -> Given:
         )
     except RuntimeError as error:
         raise SettingsError(f"ROS cannot start: {str(error).split(', at ')[0]}") from None
+    except ValueError:
+        raise SettingsError("a parameter has no value. Quote a value that starts with #.") from None
     values = {key: each.value for key, each in scout.get_parameters_by_prefix("").items()}
     scout.destroy_node()
     return {

@@ -70,6 +70,7 @@ def _node(name: str, parameters: Mapping[str, Any]) -> Node:
     return Node(
         package=PACKAGE,
         executable=name,
+        exec_name=name,  # or the log would call it setpriv
         namespace=parameters.get("namespace", "").lstrip("/") or None,
         parameters=[text] if text else None,
         output="screen",

@@ -242,6 +242,7 @@ def test_perception_and_the_driver_import_nothing_heavy():
         ("driver", "sim:=twin", "realtime or ros"),
         ("perception", "camera_height_m:=-1", "camera_height_m is"),
         ("perception", "remap:=image:=/front", "NAME:=TOPIC"),
+        ("perception", "line_colour:=#ff0000", "Quote a value"),
         ("simulator", "track:=nowhere", "no such track"),
         ("trainer", "steps:=many", "steps is"),
     ],
