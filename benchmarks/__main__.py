@@ -1,0 +1,52 @@
+"""Measure each row beside its baseline, and exit non-zero if one falls short.
+
+python -m benchmarks            the speed rows
+python -m benchmarks NAME...    only those, or any of the longer ones
+"""
+
+import argparse
+import importlib.util
+import pkgutil
+import sys
+from itertools import chain
+
+from benchmarks.tools import report
+
+SPEED = {
+    "gazebo": "gazebo:rows",
+    "table": "agents:rows",
+    "peers": "agents:peer_rows",
+    "perception": "perception:rows",
+    "latency": "latency:rows",
+    "commands": "commands:rows",
+}
+LONGER = {
+    "learning": "learning:in_gazebo",
+    "forgetting": "learning:forgetting",
+    "transfer": "learning:transfer",
+    "departures": "learning:departures",
+    "tracks": "tracks:rows",
+    "racing": "racing:rows",
+    "soak": "soak:lockstep",
+    "soak-realtime": "soak:real_time",
+}
+PEERS_HINT = "./run python -m pip install sbx-rl stable-baselines3 'numpy<2.3'"
+
+
+def main() -> int:
+    known = SPEED | LONGER
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
+    names = parser.parse_args().names or list(SPEED)
+    if unknown := set(names) - set(known):
+        parser.error(f"no benchmark is called {unknown.pop()}. Use {', '.join(known)}.")
+    no_peers = "peers" in names and not importlib.util.find_spec("sbx")
+    if no_peers:
+        names.remove("peers")
+        print(f"SHORT the peers are not installed, so their rows are left out: {PEERS_HINT}")
+    each = (pkgutil.resolve_name(f"benchmarks.{known[name]}")() for name in names)
+    return report(chain.from_iterable(each)) or no_peers
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,110 @@
+"""What the default settings learn, on seeds that they were not tuned on."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.tools import Row, on_all_cores
+from f1_follow_line.commands.train import train
+from f1_follow_line.env import FollowLineVectorEnv
+from f1_follow_line.evaluation.laps import drive_laps
+from f1_follow_line.evaluation.metrics import measure
+from f1_follow_line.evaluation.reference import reference_lap_time_s
+from f1_follow_line.evaluation.results import lap_settings
+from f1_follow_line.policies.loading import load_policy
+
+SEEDS = range(100, 110)
+AGENTS = ("qlearning", "dqn")
+LONG = {"steps": 80_000}
+# Each puts one setting back as the original had it.
+DEPARTURES = {
+    "reward": {"reward": "original"},
+    "look-ahead": {"look_ahead_m": 3.35},
+    "mirror": {"mirror": False},
+    "settle": {"settle": False},
+    "double": {"double": False, "agent": "dqn"},
+    "epsilon": {"epsilon_start": 0.99, "epsilon_decay": 0.9986, "agent": "dqn"},
+}
+
+Lap = dict[str, Any]
+
+
+def laps(checkpoint: Path, sim: str, directions: tuple[bool, ...] = (False, True)) -> list[Lap]:
+    policy = load_policy(checkpoint, sim=sim)
+    found = []
+    with closing(FollowLineVectorEnv(config=lap_settings(policy.settings))) as env:
+        reference_s = reference_lap_time_s(env.tracks[0], env.settings)
+        for reverse in directions:
+            env.settings = env.settings.replace(reverse=reverse)
+            lap = measure(drive_laps(env, policy, 1), env.tracks[0], 1)
+            found.append(lap | {"share": (lap["lap_time_s"] or np.inf) / reference_s})
+    return found
+
+
+def _trial(job: tuple[str | None, dict[str, Any], str, tuple[str, ...]]) -> list[Lap]:
+    config, given, which, sims = job
+    directions = (False, True) if len(sims) == 1 else (False,)
+    with tempfile.TemporaryDirectory() as folder:
+        checkpoint = next(train(config, given, Path(folder)).glob(f"{which}.*"))
+        return [lap for sim in sims for lap in laps(checkpoint, sim, directions)]
+
+
+def _trials(
+    given: dict[str, Any], which: str, *sims: str, config: str | None = None
+) -> list[list[Lap]]:
+    jobs = [(config, {"sim": "twin", **given, "seed": seed}, which, sims) for seed in SEEDS]
+    return list(on_all_cores(_trial, jobs))
+
+
+def _row(what: str, trials: list[list[Lap]], target: int) -> Row:
+    def good(lap: Lap) -> bool:
+        return abs(lap["share"] - 1) <= 0.05 and lap["mean_deviation_m"] <= 0.08
+
+    def spread(key: str, digits: int) -> str:
+        values = [lap[key] for trial in lapped for lap in trial] or [np.nan]
+        return "{:.{d}f} ({:.{d}f} to {:.{d}f})".format(
+            np.median(values), min(values), max(values), d=digits
+        )
+
+    lapped = [trial for trial in trials if all(lap["laps_completed"] for lap in trial)]
+    detail = (
+        f"{len(lapped)} lap, in {spread('lap_time_s', 1)} s, {spread('mean_deviation_m', 3)} m off"
+    )
+    return Row(what, detail, sum(all(map(good, trial)) for trial in trials), target, " seeds")
+
+
+def in_gazebo() -> Iterator[Row]:
+    for agent in AGENTS:
+        yield _row(
+            f"{agent} in Gazebo", _trials({"agent": agent, "sim": "gazebo"}, "best", "gazebo"), 10
+        )
+
+
+def forgetting() -> Iterator[Row]:
+    for agent in AGENTS:
+        yield _row(
+            f"{agent}, last of 80,000 steps", _trials({"agent": agent, **LONG}, "last", "twin"), 9
+        )
+
+
+def transfer() -> Iterator[Row]:
+    for agent in AGENTS:
+        trials = _trials({"agent": agent}, "best", "twin", "gazebo")
+        yield _row(f"{agent}, from the twin to Gazebo", [trial[1:] for trial in trials], 10)
+        apart = max(abs(gazebo["share"] / twin["share"] - 1) for twin, gazebo in trials)
+        yield Row(f"{agent}, lap times apart", "largest", 100 * apart, 2, "%", at_most=True)
+
+
+def departures() -> Iterator[Row]:
+    """These have no target: they show what each change is worth."""
+    for agent in AGENTS:
+        for name, change in {"nothing": {}, **DEPARTURES}.items():
+            if change.get("agent", agent) == agent:
+                trials = _trials({"agent": agent, **change}, "last", "twin")
+                yield _row(f"{agent}, original {name}", trials, 0)
+        trials = _trials({"agent": agent}, "best", "twin", config="original")
+        yield _row(f"{agent}, --config original", trials, 0)
