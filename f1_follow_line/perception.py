@@ -54,6 +54,12 @@ def find_line(
     return nearest(seen) if math.isnan(x) else x
 
 
+def _road_colour(frame: Array, row: int) -> Colour:
+    """Sample several rows from this one down, as the start line may fill any one of them."""
+    step = max((len(frame) - row) // 5, 1)
+    return tuple(np.median(frame[row::step, ::8], axis=(0, 1)).tolist())
+
+
 class LineTracker:
     """Reads the line's offsets at the look-ahead distances, keeping to the line it was on."""
 
@@ -86,7 +92,7 @@ class LineTracker:
             self.columns[i] = x
             offsets[i] = (x - self.camera.centre_column) * per_px
             if i + 1 < len(offsets):  # expect the line to run straight on
-                road = road or tuple(np.median(frame[round(self.rows[0]), ::8], axis=0).tolist())
+                road = road or _road_colour(frame, round(self.rows[0]))
                 aside_m, next_m = offsets[i] * distance, self.distances_m[i + 1]
                 slope = (aside_m - before_aside_m) / (distance - before_m)
                 expected = (aside_m + slope * (next_m - distance)) / next_m

@@ -112,9 +112,9 @@ def _middle(strip: Array, start: int, end: int, contrast: list[float]) -> float:
     return moment / total if total else (start + end - 1) / 2
 
 
-def _is_echo(stripe: Stripe, other: Stripe) -> bool:
-    """JPEG rings faintly within a block of a bold stripe."""
-    return other.strength > 2 * stripe.strength and abs(other.x - stripe.x) < other.width / 2 + 16
+def _is_echo(scores: Array, start: int, end: int) -> bool:
+    """JPEG rings faintly within a block of a bold stripe or kerb."""
+    return bool(scores[max(start - 16, 0) : end + 16].max() > 2.5 * scores[start:end].max())
 
 
 def find_stripes(frame: Array, row: int, colour: str) -> list[Stripe]:
@@ -151,10 +151,12 @@ def find_stripes(frame: Array, row: int, colour: str) -> list[Stripe]:
         inner, *outer = (red * r + green * g + blue * b for r, g, b in (paint, left, right))
         if (strength := inner - max(outer)) < floor:
             continue
+        if strength < 4 * floor and _is_echo(scores[0], start, end):
+            continue
         contrast = [p - (one + other) / 2 for p, one, other in zip(paint, left, right, strict=True)]
         even = math.dist(left, right) < MIN_CONTRAST
         if not (even or grey):  # brightness would mislead
             contrast = [red, green, blue]
         x = _middle(strip, start, end, contrast)
         stripes.append(Stripe(x, width, strength, paint, left, right, even))
-    return [s for s in stripes if not any(_is_echo(s, other) for other in stripes)]
+    return stripes

@@ -131,6 +131,13 @@ def test_an_offset_is_the_distance_aside_over_the_distance_ahead():
     assert tracker(ground_view(0.4)) == pytest.approx([0.4, 0.2, 0.1], abs=0.008)
 
 
+def test_a_start_line_at_the_nearest_point_does_not_hide_the_far_ones():
+    frame = ground_view(0.4)
+    frame[85:91] = 240
+    tracker = LineTracker(Settings(camera_pitch_rad=0, look_ahead_m=[1, 2, 4]))
+    assert tracker(frame) == pytest.approx([0.4, 0.2, 0.1], abs=0.008)
+
+
 def test_the_tracker_keeps_to_its_own_line_until_it_has_been_gone_for_a_second():
     tracker = LineTracker(Settings(camera_pitch_rad=0))
     tracker(ground_view(0.7))
