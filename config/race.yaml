@@ -16,15 +16,16 @@ image_width: 320
 image_height: 240
 reward: race
 episode_steps: 400
-variation: 1.2
+variation: 1.0
 start_error_m: 0.5
 start_error_rad: 0.25
 num_envs: 256
-steps: 7680000
-exploration_steps: 2000000
+steps: 12800000
+exploration_steps: 3000000
 check_interval: 2000
-epsilon_end: 0.05
-gamma: 0.95
+epsilon_start: 0.5
+epsilon_end: 0.03
+gamma: 0.96
 hidden_layers: [64, 64]
 loss: mse
 dueling: true
@@ -33,5 +34,5 @@ learning_rate: 0.001
 batch_size: 128
 buffer_size: 3000000
 learning_starts: 20000
-updates_per_step: 0.05
-target_update_interval: 500
+updates_per_step: 0.0625
+target_update_interval: 250
