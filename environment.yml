@@ -36,6 +36,7 @@ dependencies:
       - matplotlib
       - pyproj
       - tensorboardx
+      - threadpoolctl
       - tqdm
       - ray[tune]==2.61.*
       - pytest<9

@@ -43,6 +43,7 @@ setup(
         "scipy",
         "tensorboardX",
         "tensorflow>=2.16",
+        "threadpoolctl",
         "tqdm",
     ],
     extras_require={

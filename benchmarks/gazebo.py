@@ -23,7 +23,7 @@ from f1_follow_line.track.world import write_world
 ID = "f1_follow_line:F1FollowLine-v0"
 STEPS = 100
 STOCK = {
-    "<anti_aliasing>0<": "<anti_aliasing>4<",
+    "<anti_aliasing>1<": "<anti_aliasing>4<",
     "shadows>false<": "shadows>true<",
     "<max_step_size>0.010": "<max_step_size>0.001",
 }

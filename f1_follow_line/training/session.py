@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from f1_follow_line import runs
@@ -18,21 +19,40 @@ from f1_follow_line.settings import Settings
 from f1_follow_line.training import resuming
 from f1_follow_line.training.loop import MIN_ROUND, Progress, Training
 
+STUCK_S = 3
 Watch = Callable[[FollowLineVectorEnv], None]
 log = logging.getLogger(__name__)
 
 
 @contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """Turn SIGINT and SIGTERM into a flag, so that training stops only between steps."""
-    requested = threading.Event()
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
-    before = [signal.signal(number, lambda *_: requested.set()) for number in numbers]
+def _stop_requests() -> Iterator[Callable[[], None]]:
+    """Yield a check that raises after SIGINT or SIGTERM, so that training stops between steps.
+
+    A step that is stuck, waiting for a robot or a Gazebo, is interrupted after a while.
+    """
+    requested = False
+
+    def request(*_: object) -> None:
+        nonlocal requested
+        if not requested:
+            requested = True
+            signal.alarm(STUCK_S)
+
+    def check(*_: object) -> None:
+        if requested:
+            signal.alarm(0)
+            raise KeyboardInterrupt
+
+    handlers = {signal.SIGINT: request, signal.SIGTERM: request, signal.SIGALRM: check}
+    if threading.current_thread() is not threading.main_thread():
+        handlers = {}
+    before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
     try:
-        yield requested
+        yield check
     finally:
-        for number, handler in zip(numbers, before, strict=True):
+        if requested:
+            signal.alarm(0)
+        for number, handler in before.items():
             signal.signal(number, handler)
 
 
@@ -79,14 +99,14 @@ def run_training(
         bar = tqdm(
             total=settings.steps, initial=progress.steps, unit="step", disable=None, leave=False
         )
-        with _stop_requests() as stop, bar:
+        # On arrays this small, BLAS's threads only spin, and take a core from Gazebo.
+        with _stop_requests() as stop_if_asked, bar, threadpool_limits(1):
 
             def after_step(steps: int) -> None:
                 bar.update(settings.num_envs)
                 if watch:
                     watch(env)
-                if stop.is_set():
-                    raise KeyboardInterrupt
+                stop_if_asked()
 
             try:
                 Training(env, agent, folder, progress, after_step).run()
