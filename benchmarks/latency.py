@@ -1,12 +1,9 @@
-"""From a frame published to its `cmd_vel` received: our two nodes, and two bare relay nodes.
+"""From a frame published to its `cmd_vel` received: our two nodes, and two bare relay nodes."""
 
-python -m benchmarks.latency
-"""
-
-import json
 import secrets
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -19,6 +16,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
 
+from benchmarks.tools import Row
 from f1_follow_line.processes import ProcessGroup, python_command
 from f1_follow_line.sim.ros.graph import executor_for
 from f1_follow_line.sim.ros.images import image_message
@@ -93,7 +91,7 @@ def measure(policy: str = "dqn") -> dict[str, Any]:
         ours, bare = Pipeline(context), Pipeline(context)
         for role in "perception", "driver":
             arguments = "--ros-args", "--log-level", "error", "-r"
-            command = [sys.executable, __file__, role, *arguments, f"__ns:={bare.namespace}"]
+            command = [sys.executable, "-m", __name__, role, *arguments, f"__ns:={bare.namespace}"]
             group.start(command, NODE_ENVIRONMENT)
             settings = "-p", f"policy:={policy}", "-p", "max_speed:=3"
             command = python_command(f"nodes.{role}", *arguments, f"__ns:={ours.namespace}")
@@ -118,8 +116,15 @@ def measure(policy: str = "dqn") -> dict[str, Any]:
     return results
 
 
+def rows() -> Iterator[Row]:
+    results = measure()
+    ours, bare = results["nodes"], results["relays"]
+    for key, name in ("median_ms", "median"), ("p99_ms", "99th percentile"):
+        detail = f"{ours[key]:.1f} ms, and {bare[key]:.1f} ms for bare relays"
+        yield Row(f"frame to command, {name}", detail, ours[key] / bare[key], 1.5, at_most=True)
+    yield Row("frames missed", f"of {FRAMES}", ours["missed"], 0, "", at_most=True)
+    yield Row("the driver's memory", "peak", results["driver_peak_mb"], 150, " MB", at_most=True)
+
+
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        relay(sys.argv[1])
-    else:
-        print(json.dumps(measure(), indent=2))
+    relay(sys.argv[1])

@@ -1,6 +1,9 @@
 # Racing: a DQN that sees further, knows its speed, and trains in the twin on generated circuits.
 agent: dqn
-generated_tracks: 400
+training:
+  sim: twin
+  num_envs: 256
+  generated_tracks: 400
 look_ahead_m: [1.5, 3.0, 4.5, 6.0, 8.0]
 observe_speed: true
 # Three speeds, each straight on and with five curves either way.
@@ -16,10 +19,8 @@ image_width: 320
 image_height: 240
 reward: race
 episode_steps: 400
-variation: 1.0
 start_error_m: 0.5
 start_error_rad: 0.25
-num_envs: 256
 steps: 12800000
 exploration_steps: 3000000
 check_interval: 2000
@@ -27,7 +28,6 @@ epsilon_start: 0.5
 epsilon_end: 0.03
 gamma: 0.96
 hidden_layers: [64, 64]
-loss: mse
 dueling: true
 action_gap: 0.7
 learning_rate: 0.001

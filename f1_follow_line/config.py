@@ -16,6 +16,7 @@ from f1_follow_line.files import data_path
 from f1_follow_line.settings import AGENT_DEFAULTS, Settings
 
 MAX_FILE_BYTES = 1_000_000
+SECTIONS = ("training", *AGENT_DEFAULTS)
 UNSET = ("", "~", "null", "none")
 
 
@@ -104,18 +105,29 @@ def _explain(problem: Mapping[str, Any]) -> str:
 
 
 def load_settings(
-    config: str | Path | None = None, base: Mapping[str, Any] | None = None, /, **given: Any
+    config: str | Path | None = None,
+    base: Mapping[str, Any] | None = None,
+    training: bool = False,
+    /,
+    **given: Any,
 ) -> Settings:
     """Return the defaults, overridden by `base`, then `config`, then `given`.
 
-    A section of `config` that is named after an agent holds for that agent only.
+    A section of `config` that is named after an agent holds for that agent only. Its
+    `training` section holds only when training, and then not if it is for another `sim`.
     """
     from_file = read_config(config) if config else {}
-    sections = {name: from_file.pop(name) for name in AGENT_DEFAULTS if name in from_file}
+    sections = {name: from_file.pop(name) for name in SECTIONS if name in from_file}
     for name, section in sections.items():
         if not isinstance(section, dict):
-            raise SettingsError(f"{config}: {name} should hold indented settings for that agent.")
+            raise SettingsError(f"{config}: {name} should hold indented settings.")
         _validated(section)
+    for_training = sections.pop("training", {})
+    sims = {str(each["sim"]).lower() for each in (for_training, given) if each.get("sim")}
+    if training and len(sims) < 2:
+        from_file |= for_training
+    if "track" in given:
+        given = {"generated_tracks": 0, **given}
     named = {**(base or {}), **from_file, **given}.get("agent", "qlearning")
     agent = _validated({"agent": named}).agent
     if agent.lower() in AGENT_DEFAULTS:

@@ -40,12 +40,11 @@ def original(step: Step) -> Array:
 
 
 def race(step: Step) -> Array:
-    """Progress as a share of the top speed, less a cost for nearing the road's or picture's edge."""
+    """Progress as a share of the top speed, less a cost near the road's or the picture's edge."""
     progress = step.advance_m / step.settings.period_s / step.settings.top_speed_mps
-    astray = np.maximum(np.abs(step.deviation_m) - 0.7, 0) + np.maximum(
-        np.abs(step.offsets[:, 0]) - 0.5, 0
-    )
-    return np.where(step.lost, -30.0, progress - 5 * astray)
+    wide = np.maximum(np.abs(step.deviation_m) - 0.7, 0)
+    askew = np.maximum(np.abs(step.offsets[:, 0]) - 0.5, 0)
+    return np.where(step.lost, -30.0, progress - 5 * (wide + askew))
 
 
 REWARDS: dict[str, Reward] = {"default": default, "original": original, "race": race}

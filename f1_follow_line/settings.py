@@ -249,6 +249,8 @@ AGENT_DEFAULTS: dict[str, dict[str, Any]] = {
         "batch_size": 32,
         "buffer_size": 16_000,
         "updates_per_step": 0.5,
+        "steps": 4000,
+        "exploration_steps": 1500,
         "epsilon_end": 0.3,
     },
 }

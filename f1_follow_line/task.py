@@ -22,7 +22,7 @@ class Observer:
     def __init__(self, settings: Settings, cars: int = 1) -> None:
         self._settings = settings
         self._held = np.zeros((cars, len(settings.look_ahead_m)), np.float32)
-        self._gap_s = np.full(cars, np.inf)
+        self._gap_s: Array = np.full(cars, np.inf)
 
     def reset(self, cars: Array | slice = slice(None)) -> None:
         self._held[cars], self._gap_s[cars] = 0, np.inf

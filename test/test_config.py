@@ -101,3 +101,13 @@ def test_saved_settings_load_unchanged(tmp_path_factory, rate, steps, track, dis
 )
 def test_a_command_line_is_read_as_its_writer_meant(line, name, value):
     assert getattr(from_words(line), name) == value
+
+
+def test_a_training_section_holds_only_for_training_on_its_own_simulator():
+    def chosen(training, **given):
+        settings = load_settings("race", None, training, **given)
+        return settings.sim, settings.num_envs, settings.generated_tracks
+
+    assert chosen(True) == chosen(True, sim="TWIN") == ("twin", 256, 400)
+    assert chosen(True, track="oval") == ("twin", 256, 0)
+    assert chosen(True, sim="gazebo") == chosen(False) == ("gazebo", 1, 0)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import differential_evolution
 
-from f1_follow_line.config import load_settings
+from f1_follow_line.commands.train import training_settings
 from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.pid import Gains, PidPolicy
@@ -22,7 +22,7 @@ RANGES = Gains(*np.array([(-0.5, 4), (-0.5, 0.5), (-0.1, 0.1), (0, 8)]))
 
 
 def main(out: str, config: str | None = None) -> None:
-    settings = load_settings(config, sim="twin", continuous=True, variation=1, num_envs=1)
+    settings = training_settings(config, {"sim": "twin", "continuous": True})
     env = FollowLineVectorEnv(CANDIDATES * CARS_EACH, config=settings)
     seeds = np.tile(np.arange(CARS_EACH), CANDIDATES).tolist()
     distances_m = np.array(settings.look_ahead_m)
@@ -38,9 +38,9 @@ def main(out: str, config: str | None = None) -> None:
         return -total.reshape(CANDIDATES, -1).mean(axis=1) / STEPS
 
     # As in pure pursuit, a point further off needs less steering for the same offset.
-    scales = Gains(*[1 / distances_m] * 3, np.ones_like(distances_m))
+    scales = [1 / distances_m] * 3 + [np.ones_like(distances_m)]
     bounds = np.concatenate([np.outer(s, r) for s, r in zip(scales, RANGES, strict=True)])
-    start = np.random.default_rng(0).uniform(*bounds.T, (CANDIDATES, len(bounds)))
+    start = np.random.default_rng(0).uniform(bounds[:, 0], bounds[:, 1], (CANDIDATES, len(bounds)))
     best = differential_evolution(
         losses,
         bounds,

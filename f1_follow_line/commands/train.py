@@ -25,9 +25,7 @@ def new_folder(name: str) -> Path:
 
 
 def training_settings(config: str | None, given: dict[str, Any]) -> Settings:
-    if "track" in given:
-        given = {"generated_tracks": 0, **given}
-    settings = load_settings(config, TRAINING_DEFAULTS, **given)
+    settings = load_settings(config, TRAINING_DEFAULTS, True, **given)
     # So that the run resumes from any working folder.
     tracks = [str(Path(t).resolve()) if Path(t).is_file() else t for t in settings.track]
     dynamics = settings.dynamics and str(Path(settings.dynamics).resolve())

@@ -34,7 +34,7 @@ class Trainer(F1Node):
         folders = (self._given.pop(name, None) for name in ("out", "resume"))
         self._out, self._resume = (Path(each).expanduser() if each else None for each in folders)
         # Here a missing Gazebo is an error: the twin runs only when it is asked for.
-        settings = load_settings(self._config, {"sim": "gazebo"}, **self._given)
+        settings = load_settings(self._config, {"sim": "gazebo"}, True, **self._given)
         super().__init__(context, settings, given)
         if not self._resume:  # which has its own settings
             self._given["sim"] = settings.sim

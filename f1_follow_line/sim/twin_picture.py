@@ -34,7 +34,7 @@ def draw_view(
     for width_m, colour in bands:
         edges = line[:, :2] + np.array([-0.5, 0.5])[:, None, None] * width_m * to_left
         ahead, left = seen_from(pose, edges)
-        visible = (ahead > NEAREST_M).any(axis=0)
+        visible = ahead.max(axis=0) > NEAREST_M
         pixels = np.stack(camera.project(np.maximum(ahead, NEAREST_M), left), axis=-1)
         right, other = (pixels.clip(-1e5, 1e5) * 2**FRACTION_BITS).astype(np.int32)
         for i in np.flatnonzero(visible[1:] | visible[:-1]):

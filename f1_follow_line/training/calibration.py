@@ -67,7 +67,7 @@ def plan_manoeuvres(seed: int, each: int) -> Manoeuvres:
                 linear = np.clip(speed + rng.uniform(-3, 3), 2, TOP_SPEED_MPS)
                 cornering_mps2 = rng.uniform(-1, 1) * (7 if kind == 1 else 18)
                 plan[step:] = linear, linear * np.clip(cornering_mps2 / speed**2, -0.5, 0.5)
-            step += rng.integers(1, 10)
+            step += int(rng.integers(1, 10))
     return Manoeuvres(kinds, commands)
 
 

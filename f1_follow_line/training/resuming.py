@@ -36,14 +36,11 @@ def resumed_settings(path: Path, config: str | None, given: dict[str, Any]) -> S
                 f"{path} was trained with your own {name}. Code runs only when you name it, "
                 f"so add --{name} {base[name]}"
             )
-    if load_settings(config, base, **given).sim != saved.sim:
-        # Another simulator gets its own default batch and a default budget more.
-        fresh = Settings()
+    if load_settings(config, base, True, **given).sim != saved.sim:
+        # Another simulator gets one car, the named tracks, and a default budget more.
         done = int(runs.load_states(path)[1].get("run.steps", 0))
-        base |= {"steps": done + fresh.steps, "num_envs": fresh.num_envs}
-    if "track" in given:
-        base["generated_tracks"] = 0
-    settings = load_settings(config, base, **given)
+        base |= {"steps": done + Settings().steps, "num_envs": 1, "generated_tracks": 0}
+    settings = load_settings(config, base, True, **given)
     for name in UNCHANGEABLE:
         if getattr(settings, name) != getattr(saved, name):
             raise SettingsError(

@@ -1,0 +1,66 @@
+"""Print docs/settings.md, whose tables come from f1_follow_line/settings.py."""
+
+from f1_follow_line.settings import AGENT_DEFAULTS, GROUPS, shown_default
+
+INTRODUCTION = """\
+# Settings
+
+<!-- Written by: ./run python tools/settings_page.py > docs/settings.md -->
+
+A setting has one name everywhere:
+
+| Where | How |
+|---|---|
+| Command line | `f1 train --learning-rate 1e-3 --look-ahead-m 1 2 --mirror false` |
+| File or preset | `f1 train --config mine.yaml`, `--config original`, `--config race` |
+| Launch | `ros2 launch f1_follow_line training.launch.py learning_rate:=1e-3` |
+| Gymnasium | `gymnasium.make(..., look_ahead_m=[1, 2])` |
+
+The command line wins over the file, the file over a policy's own settings, and those over the
+defaults. A run folder's `settings.yaml` is such a file, with every setting in it.
+
+```yaml
+look_ahead_m: [1.0, 2.0]
+actions: [[4, 0], [3, 1], [3, -1]]
+line_colour: "#2040ff"
+dqn:                    # only for this agent
+  learning_rate: 1e-3
+training:               # only when training, and not if you choose another sim
+  sim: twin
+  num_envs: 64
+```
+
+Files are UTF-8 YAML of up to 1 MB. Letter case in names does not matter. An unknown or repeated
+name, a value out of range and a decimal comma (`1,5`) are errors that name the setting.
+"""
+BOUNDS = {"gt": "over", "ge": "from", "lt": "to under", "le": "to"}
+
+
+def page() -> str:
+    lines = [INTRODUCTION]
+    for group in GROUPS:
+        lines += [
+            f"## {group.__doc__}",
+            "",
+            "| Name | Default | Range | Meaning |",
+            "|---" * 4 + "|",
+        ]
+        for name, field in group.model_fields.items():
+            limits = {
+                key: getattr(m, key) for m in field.metadata for key in BOUNDS if hasattr(m, key)
+            }
+            bounds = " ".join(f"{word} {limits[k]:,}" for k, word in BOUNDS.items() if k in limits)
+            lines.append(
+                f"| `{name}` | {shown_default(field.default)} | {bounds} | {field.description} |"
+            )
+        lines.append("")
+    lines += ["## Agents' own defaults", "", "| Agent | Settings |", "|---|---|"]
+    for agent, own in AGENT_DEFAULTS.items():
+        if own:
+            listed = ", ".join(f"`{name}` {shown_default(value)}" for name, value in own.items())
+            lines.append(f"| `{agent}` | {listed} |")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    print(page())
