@@ -19,7 +19,7 @@ FIRST_GENERATED_SEED = 1_000_000  # far from the seeds that people type
 
 def load_tracks(settings: Settings) -> list[Track]:
     if count := settings.generated_tracks:
-        difficulties = np.linspace(0, 1, count + 2)[1:-1].tolist()
+        difficulties = np.sqrt(np.linspace(0, 1, count + 2)[1:-1]).tolist()  # more of them hard
         return [
             generate_track(FIRST_GENERATED_SEED + i, 300, d) for i, d in enumerate(difficulties)
         ]

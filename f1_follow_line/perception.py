@@ -12,6 +12,7 @@ from f1_follow_line.line_search import search
 from f1_follow_line.settings import Settings
 from f1_follow_line.stripes import Colour, find_stripes
 
+FINE_ROW = 0.015  # rows nearer than this share of the distance show much the same line
 MAX_JUMP = 0.6  # in offset, between frames; the kerbs are 1.5 away
 MAX_SLOPE = 2.5  # metres aside for each metre ahead, between one point and the next
 
@@ -23,13 +24,14 @@ def find_line(
     near: float | None = None,
     reach: float = np.inf,
     road: Colour | None = None,
+    blend: bool = False,
 ) -> float:
     """Return the column at which the line crosses a fractional row of an RGB frame, or NaN.
 
     A line that is expected within `reach` pixels of column `near` is read from one row or two.
     Otherwise it takes a search of the rows around, and the line nearest the middle wins.
     With the `road`'s colour, only a line on that ground counts and there is no search: far off,
-    a kerb is no wider than the line.
+    a kerb is no wider than the line. `blend` reads two rows as one, where they differ little.
     """
     expected = (frame.shape[1] - 1) / 2 if near is None else near
 
@@ -37,14 +39,14 @@ def find_line(
         within = [x for x in columns if abs(x - expected) <= reach]
         return min(within, key=lambda x: abs(x - expected), default=math.nan)
 
-    def read(whole_row: int) -> float:
-        stripes = find_stripes(frame, whole_row, colour)
+    def read(each: float) -> float:
+        stripes = find_stripes(frame, each, colour)
         if road:
             return nearest(stripe.x for stripe in stripes if stripe.lies_on(road))
         x = nearest(stripe.x for stripe in stripes if stripe.on_even_ground)
         return nearest(stripe.x for stripe in stripes) if math.isnan(x) else x
 
-    rows = sorted({math.floor(row), math.ceil(row)})
+    rows = [row] if blend else sorted({math.floor(row), math.ceil(row)})
     seen = [math.nan] if near is None else [read(each) for each in rows]
     if math.isnan(seen[0]) and math.isnan(seen[-1]) and not road:
         return nearest(search(frame, row, colour))
@@ -69,6 +71,8 @@ class LineTracker:
         self.distances_m = settings.distances_m
         self.rows = [self.camera.row(distance) for distance in self.distances_m]
         self._per_px = [self.camera.offset_per_px(distance) for distance in self.distances_m]
+        next_rows = [self.camera.project(d * (1 + FINE_ROW), 0)[1] for d in self.distances_m]
+        self._blend = (np.subtract(self.rows, next_rows) > 1).tolist()
         self._patience = round(1 / settings.period_s)
         self.reset()
 
@@ -86,7 +90,9 @@ class LineTracker:
         road = None
         for i, (distance, per_px) in enumerate(zip(self.distances_m, self._per_px, strict=True)):
             near = None if expected is None else self.camera.centre_column + expected / per_px
-            x = find_line(frame, self.rows[i], self.colour, near, reach / per_px, road)
+            x = find_line(
+                frame, self.rows[i], self.colour, near, reach / per_px, road, self._blend[i]
+            )
             if math.isnan(x):
                 break
             self.columns[i] = x

@@ -117,18 +117,22 @@ def _is_echo(scores: Array, start: int, end: int) -> bool:
     return bool(scores[max(start - 16, 0) : end + 16].max() > 2.5 * scores[start:end].max())
 
 
-def find_stripes(frame: Array, row: int, colour: str) -> list[Stripe]:
+def find_stripes(frame: Array, row: float, colour: str) -> list[Stripe]:
     """Return, from left to right, the stripes with the same ground on both sides.
 
     That leaves out a kerb beside grass or gravel, and anything cut by the picture's side.
+    A fractional row is a blend of the two nearest.
     """
     tests, grey = _tests(colour)
     floor = MIN_CONTRAST if grey else MIN_CHROMA
-    strip = frame[row].astype(np.float32)
+    upper, part = int(row), row % 1
+    strip = frame[upper].astype(np.float32)
+    if part:
+        strip = cv2.addWeighted(strip, 1 - part, frame[upper + 1].astype(np.float32), part, 0)
     columns = len(strip)
     scores = tests.dot(strip.T)
     if (noise := _noise(scores[0])) > floor / NOISE_MARGIN:
-        strip = _denoised(frame, row, min(1 + int(noise / 5), 5))
+        strip = _denoised(frame, round(row), min(1 + int(noise / 5), 5))
         scores = tests.dot(strip.T)
         floor = max(floor, NOISE_MARGIN * _noise(scores[0]))
     if grey:  # against the road, which fills most of the middle of the row

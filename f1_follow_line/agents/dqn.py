@@ -15,7 +15,8 @@ from f1_follow_line.policies.network import NetworkPolicy, forward
 from f1_follow_line.settings import Settings
 from f1_follow_line.task import observation_size
 
-MIN_UPDATES_PER_CALL = 16  # a call into TensorFlow costs as much as this many updates
+# A call into TensorFlow costs as much as a dozen updates, so several steps' updates go together.
+STEPS_PER_CALL, MIN_UPDATES_PER_CALL = 8, 16
 MAX_ROWS_PER_CALL = 1_000_000
 
 
@@ -26,8 +27,7 @@ def td_target(reward: Any, terminated: Any, next_value: Any, gamma: float) -> An
 class DQN(Agent):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._inputs = inputs = observation_size(settings)
-        actions = len(settings.actions)
+        inputs, actions = observation_size(settings), len(settings.actions)
         self._network = Network(
             settings.network, inputs, settings.hidden_layers, actions, settings.dueling
         )
@@ -37,10 +37,9 @@ class DQN(Agent):
         self.learned = np.stack([start, start, 0 * start, 0 * start])
         self._layers = self._network.layers(start)
         self.updates, self.updates_due = 0, 0.0
-        per_step = min(
-            settings.num_envs * settings.updates_per_step, MAX_ROWS_PER_CALL / settings.batch_size
-        )
-        self._batches = max(int(per_step), MIN_UPDATES_PER_CALL), settings.batch_size
+        due = int(STEPS_PER_CALL * settings.num_envs * settings.updates_per_step)
+        count = min(max(due, MIN_UPDATES_PER_CALL), MAX_ROWS_PER_CALL // settings.batch_size)
+        self._batches = count, settings.batch_size
         compiled = tf.function(self._run_updates, jit_compile=True, autograph=False)
         self._update = compiled.get_concrete_function(
             tf.TensorSpec(self.learned.shape),
@@ -93,8 +92,11 @@ class DQN(Agent):
             return tf.reduce_sum(values * tf.one_hot(chosen, actions), axis=1)
 
         next_values = network(target, next_observation)
-        chooser = network(online, next_observation) if settings.double else next_values
-        next_value = of_action(next_values, tf.argmax(chooser, axis=1, output_type=tf.int32))
+        if settings.double:
+            chosen = tf.argmax(network(online, next_observation), axis=1, output_type=tf.int32)
+            next_value = of_action(next_values, chosen)
+        else:
+            next_value = tf.reduce_max(next_values, axis=1)
         goal = td_target(reward, terminated, next_value, settings.gamma)
         if settings.action_gap:
             values = network(target, observation)

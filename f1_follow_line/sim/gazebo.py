@@ -38,6 +38,9 @@ class Server:
 
     def __init__(self, group: ProcessGroup, index: int, world: Path, settings: Settings) -> None:
         self._group, self._world, self._settings = group, world, settings
+        # With a Gazebo for every core, each runs faster if it keeps to its own.
+        cores = sorted(os.sched_getaffinity(0))
+        self._cores = [cores[index % len(cores)]] if settings.num_envs >= len(cores) else cores
         self._log = group.folder / f"gazebo_{index}.log"
         self.environment = {
             "GZ_PARTITION": f"{group.folder.name}_{index}",
@@ -59,6 +62,7 @@ class Server:
                 stdout=output,
                 stderr=output,
             )
+        os.sched_setaffinity(self.process.pid, self._cores)
         self._pipe.send((str(self._world), self._settings, physics_steps(self._settings)))
         self._ready = False
 
