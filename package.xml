@@ -32,9 +32,10 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>python3-pyproj</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
-  <exec_depend>python3-threadpoolctl</exec_depend>
+  <exec_depend>python3-tensorboardX-pip</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
