@@ -21,8 +21,7 @@ STALE_OFFSET = 0.025
 
 def _stale(env: FollowLineVectorEnv, track: Track, poses: np.ndarray, offsets: np.ndarray) -> int:
     """Count the frames whose offset is not the one that geometry gives for their true pose."""
-    stations = np.array([track.locate(pose)[0] for pose in poses])
-    reverse = np.cos(poses[:, 2] - track.pose_at(stations)[:, 2]) < 0
+    stations, reverse = map(np.array, zip(*map(track.bearings, poses), strict=True))
     cars = np.arange(len(poses))
     twin = Twin(env.settings, [track], len(poses))
     twin.reset(Starts(cars, 0 * cars, stations, reverse, poses, cars.astype(np.uint64)))

@@ -8,7 +8,7 @@ from f1_follow_line import settings as s
 from f1_follow_line.config import suggestion
 from f1_follow_line.errors import SettingsError
 
-POLICY_HELP = "a run folder, a checkpoint file, or qlearning, dqn, pid or race"
+POLICY_HELP = "a run folder, a checkpoint file, or qlearning, dqn, pid, race or race_pid"
 TRACK_HELP = "a shipped track's name or a track file"
 OPTIONS = {f"--{name.replace('_', '-')}": f for name, f in s.Settings.model_fields.items()}
 TRUTH_WORDS = ("true", "false", "yes", "no", "on", "off", "1", "0")

@@ -28,11 +28,13 @@ STEERING_GAIN = 40.0  # 1/s
 TIGHTEST_CORNER_M = 2.0  # what the three default actions can turn
 
 
-def speed_and_curvature(linear: float, angular: float) -> tuple[float, float]:
+def speed_and_curvature(
+    linear: float, angular: float, top_mps: float, most_curvature: float
+) -> tuple[float, float]:
     """Return what a velocity command asks of a car, which cannot turn on the spot."""
     curvature = angular / linear if abs(linear) > 1e-3 else 0.0
-    speed = max(-TOP_SPEED_MPS, min(TOP_SPEED_MPS, linear))
-    return speed, max(-MAX_CURVATURE, min(MAX_CURVATURE, curvature))
+    speed = max(-top_mps, min(top_mps, linear))
+    return speed, max(-most_curvature, min(most_curvature, curvature))
 
 
 def steering_angles(curvature: float) -> tuple[float, float]:

@@ -148,6 +148,13 @@ def _validated(values: Mapping[str, Any]) -> Settings:
         raise SettingsError(_explain(error.errors()[0])) from None
 
 
+def with_absolute_paths(settings: Settings) -> Settings:
+    """Return settings that mean the same in any working folder."""
+    tracks = [str(Path(t).resolve()) if Path(t).is_file() else t for t in settings.track]
+    dynamics = settings.dynamics and str(Path(settings.dynamics).resolve())
+    return settings.replace(track=tracks, dynamics=dynamics)
+
+
 def dump_settings(settings: Settings) -> str:
     values = settings.model_dump(mode="json")
     return yaml.safe_dump(values, sort_keys=False, default_flow_style=None, allow_unicode=True)

@@ -72,6 +72,7 @@ class FollowLineVectorEnv(VectorEnv):
         self._true_line = TrueLine(self._grid.track_set, num_envs)
         self._follows = settings.retina or self._reward not in CAMERA_ONLY
         self._on_track: tuple[Array, Array] = (np.full(num_envs, np.nan),) * 2
+        self._time_s: Array = np.zeros(num_envs)
         self._due_s = 0.0
         self.simulator = make_simulator(settings, self.tracks, num_envs)
 
@@ -141,6 +142,10 @@ class FollowLineVectorEnv(VectorEnv):
         self.simulator.reset(starts)
         self._observer.reset(starts.cars)
         self._steps[starts.cars] = 0
+        if self.settings.sim == "ros":  # another robot starts from where it stands
+            pose = self.simulator.reading.pose[0]
+            station_m, reverse = self.tracks[starts.track[0]].bearings(pose)
+            starts = starts._replace(station_m=np.array([station_m]), reverse=np.array([reverse]))
         self._true_line.reset(starts)
 
     def _observe(self) -> tuple[Array, Array, Array]:
@@ -151,7 +156,8 @@ class FollowLineVectorEnv(VectorEnv):
         self._offsets = reading.offsets
         if settings.retina:
             self._offsets = self._true_line.offsets(reading.pose, settings.distances_m)
-        observation, lost = self._observer(self._offsets, reading.speed_mps, settings.period_s)
+        elapsed_s, self._time_s = reading.time_s - self._time_s, reading.time_s.copy()
+        observation, lost = self._observer(self._offsets, reading.speed_mps, elapsed_s)
         offsets = observation[:, : len(settings.look_ahead_m)]
         if settings.retina:
             observation = np.array([task.retina(frame) for frame in self.frames()])

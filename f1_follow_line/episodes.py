@@ -1,5 +1,7 @@
 """Where episodes start."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,16 +16,25 @@ from f1_follow_line.track.generator import generate_track
 from f1_follow_line.track.library import load_track
 from f1_follow_line.track.track_set import TrackSet
 
+TIGHTEST_TRAINED_M = 2.6
 FIRST_GENERATED_SEED = 1_000_000  # far from the seeds that people type
+
+
+def _for_training(number: int, difficulty: float) -> Track:
+    """The hardest are shrunk, to corners a little tighter than any imported circuit's."""
+    track = generate_track(FIRST_GENERATED_SEED + number, 300, difficulty)
+    shrink = max(1 - 0.35 * difficulty**2, TIGHTEST_TRAINED_M / track.min_radius_m)
+    return Track(track.name, track.points * shrink)
 
 
 def load_tracks(settings: Settings) -> list[Track]:
     if count := settings.generated_tracks:
-        difficulties = np.sqrt(np.linspace(0, 1, count + 2)[1:-1]).tolist()  # more of them hard
-        return [
-            generate_track(FIRST_GENERATED_SEED + i, 300, d) for i, d in enumerate(difficulties)
-        ]
-    return [load_track(name, TIGHTEST_CORNER_M * settings.scale) for name in settings.track]
+        return [_for_training(i, math.sqrt((i + 0.5) / count)) for i in range(count)]
+    tracks = [load_track(name, TIGHTEST_CORNER_M * settings.scale) for name in settings.track]
+    # Files of the same name go by their paths.
+    count_of = Counter(track.name for track in tracks)
+    each = zip(tracks, settings.track, strict=True)
+    return [t if count_of[t.name] == 1 else Track(path, t.points) for t, path in each]
 
 
 class Grid:

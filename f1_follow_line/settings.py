@@ -3,6 +3,7 @@
 import math
 import re
 from itertools import pairwise
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -72,6 +73,7 @@ def shown_default(value: Any) -> str:
 
 Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)]
 Whole = Annotated[int, BeforeValidator(_whole)]
 Colour = Annotated[str, Lower, AfterValidator(_colour)]
 Distance = Annotated[float, Field(gt=0, le=30)]
@@ -88,7 +90,7 @@ class SimulationSettings(Group):
     sim: Annotated[Literal["gazebo", "realtime", "ros", "twin"], Lower] | None = setting(
         None, "gazebo, realtime, ros or twin; unset, gazebo where it is installed and else twin"
     )
-    track: Annotated[tuple[str, ...], OneOrMore] = setting(
+    track: Annotated[tuple[Text, ...], OneOrMore] = setting(
         ("default",), "shipped tracks' names or track files", min_length=1, max_length=1000
     )
     generated_tracks: Whole = setting(
@@ -102,7 +104,7 @@ class SimulationSettings(Group):
     variation: float = setting(
         0.0, "how much the twin's car varies between episodes; 1 when training", ge=0, le=3
     )
-    dynamics: str | None = setting(None, "a file from `f1 calibrate`, in place of the shipped one")
+    dynamics: Text | None = setting(None, "a file from `f1 calibrate`, in place of the shipped one")
 
 
 class TaskSettings(Group):

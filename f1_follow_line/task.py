@@ -27,7 +27,9 @@ class Observer:
     def reset(self, cars: Array | slice = slice(None)) -> None:
         self._held[cars], self._gap_s[cars] = 0, np.inf
 
-    def __call__(self, offsets: Array, speed_mps: Array, elapsed_s: float) -> tuple[Array, Array]:
+    def __call__(
+        self, offsets: Array, speed_mps: Array, elapsed_s: Array | float
+    ) -> tuple[Array, Array]:
         """Return each car's observation, and whether it has lost the line."""
         settings, held = self._settings, self._held
         seen = np.isfinite(offsets)

@@ -216,3 +216,27 @@ def test_a_users_code_runs_only_when_the_user_names_it(f1, kind, file, name):
     assert not Path("ran").exists()
     assert f1("train", "--resume", "run", *named, "--steps", 200).error is None
     assert Path("ran").exists()
+
+
+def test_resuming_with_fewer_steps_than_a_partial_round_loses_nothing(tmp_path):
+    run = train(None, {**SHORT, "steps": 90}, tmp_path)
+    before = contents(run)
+    with pytest.raises(SettingsError, match="past 20"):
+        train(None, {"steps": 20}, resume=run)
+    assert contents(run) == before
+
+
+def test_a_shortened_last_check_does_not_choose_the_best(tmp_path):
+    reward = tmp_path / "slow.py"
+    reward.write_text("def reward(step):\n    return -step.speed_mps\n")  # best just after a start
+    run = train(None, {**SHORT, "steps": 306, "reward": f"{reward}:reward"}, tmp_path / "run")
+    assert runs.read_table(run / runs.CHECKS)["score"].argmax() == 3
+    assert (run / "best.pkl").read_bytes() != (run / "last.pkl").read_bytes()
+
+
+def test_a_run_that_fails_before_learning_leaves_its_folder_free(tmp_path):
+    reward = tmp_path / "wrong.py"
+    reward.write_text("def reward(step):\n    return [1, 2]\n")
+    with pytest.raises(SettingsError, match="one finite number"):
+        train(None, {**SHORT, "reward": f"{reward}:reward"}, tmp_path / "run")
+    assert not (tmp_path / "run").exists()

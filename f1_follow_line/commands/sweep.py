@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from f1_follow_line.camera import Camera
 from f1_follow_line.car import fitted_dynamics
 from f1_follow_line.commands.train import new_folder, training_settings
 from f1_follow_line.config import dump_settings
@@ -59,8 +58,6 @@ def plan_candidates(plan: Sweep) -> list[Candidate]:
         check_simulator(settings, settings.num_envs)
         load_reward(settings.reward)
         fitted_dynamics(settings.dynamics)
-        for distance_m in settings.distances_m:
-            Camera.from_settings(settings).row(distance_m)
         for name in (*settings.track, *plan.tracks):
             check_track(name)
         return settings

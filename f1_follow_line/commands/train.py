@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from f1_follow_line.config import load_settings
+from f1_follow_line.config import load_settings, with_absolute_paths
 from f1_follow_line.errors import SettingsError
 from f1_follow_line.runs import require_unused
 from f1_follow_line.settings import Settings
@@ -25,11 +25,7 @@ def new_folder(name: str) -> Path:
 
 
 def training_settings(config: str | None, given: dict[str, Any]) -> Settings:
-    settings = load_settings(config, TRAINING_DEFAULTS, True, **given)
-    # So that the run resumes from any working folder.
-    tracks = [str(Path(t).resolve()) if Path(t).is_file() else t for t in settings.track]
-    dynamics = settings.dynamics and str(Path(settings.dynamics).resolve())
-    return settings.replace(track=tracks, dynamics=dynamics)
+    return with_absolute_paths(load_settings(config, TRAINING_DEFAULTS, True, **given))
 
 
 def train(

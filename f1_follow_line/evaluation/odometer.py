@@ -1,7 +1,5 @@
 """How far a car has come along its track."""
 
-import math
-
 from f1_follow_line.geometry import Array
 from f1_follow_line.track.centre_line import Track
 
@@ -19,7 +17,7 @@ class Odometer:
         self._track = track
         self.station_m, self.deviation_m = track.locate(pose, near_m)
         if reverse is None:
-            reverse = math.cos(pose[2] - track.pose_at(self.station_m)[2]) < 0
+            reverse = track.bearings(pose)[1]
         self.reverse, self._start_m, self.progress_m = reverse, self.station_m, 0.0
 
     def update(self, pose: Array) -> None:

@@ -13,7 +13,7 @@ from f1_follow_line.evaluation.metrics import measure
 from f1_follow_line.evaluation.reference import reference_lap_time_s
 from f1_follow_line.policies.base import Policy
 from f1_follow_line.runs import SETTINGS
-from f1_follow_line.settings import Settings
+from f1_follow_line.settings import NetworkSettings, Settings, TrainingSettings
 from f1_follow_line.sim import check_simulator
 from f1_follow_line.track.centre_line import Track
 
@@ -36,7 +36,9 @@ class Result:
 
 def lap_settings(settings: Settings) -> Settings:
     """Laps take the named tracks, the plain reward, and as many steps as they need."""
-    return settings.replace(episode_steps=10**12, generated_tracks=0, reward="default", bins=17)
+    alike = dict(TrainingSettings()) | dict(NetworkSettings())
+    alike["seed"] = settings.seed  # the rest would only stop policies from sharing a simulator
+    return settings.replace(**alike, episode_steps=10**12, generated_tracks=0, reward="default")
 
 
 def check(policies: Mapping[str, Policy]) -> None:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from f1_follow_line.camera import Camera
 from f1_follow_line.errors import SettingsError
 from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.settings import Settings
@@ -20,13 +19,6 @@ def require_driving_sim(settings: Settings) -> None:
         )
 
 
-def check_own_car(settings: Settings) -> None:
-    """Refuse what would stop the simulator or its camera, before Gazebo starts."""
-    check_simulator(settings)
-    for distance_m in settings.distances_m:
-        Camera.from_settings(settings).row(distance_m)
-
-
 def plan_drive(
     policy: str, config: str | None, given: dict[str, Any]
 ) -> tuple[list[str], dict[str, Any]]:
@@ -35,14 +27,12 @@ def plan_drive(
     if given.get("sim") is None and settings.sim != "ros":  # a preset's sim is for training
         settings = settings.replace(sim="realtime")
     require_driving_sim(settings)
+    check_simulator(settings)
     nodes = ["driver"] if settings.retina else ["perception", "driver"]
     if settings.sim == "realtime":
         from f1_follow_line.episodes import load_tracks  # brings SciPy, which the driver must not
 
-        check_own_car(settings)
         load_tracks(settings)
         nodes.insert(0, "simulator")
-    else:
-        check_simulator(settings)
     chosen = {"policy": policy, "sim": settings.sim, "namespace": choose_namespace(settings)}
     return nodes, {**given, **chosen, **({"config": config} if config else {})}

@@ -17,8 +17,8 @@ from f1_follow_line.errors import SettingsError
 from f1_follow_line.evaluation.odometer import Odometer
 from f1_follow_line.nodes.base import F1Node, Given, run_node, settings_from
 from f1_follow_line.nodes.lap_log import LapLog
-from f1_follow_line.nodes.plan import check_own_car
 from f1_follow_line.nodes.telemetry import Telemetry
+from f1_follow_line.sim import check_simulator
 from f1_follow_line.sim.base import Starts
 from f1_follow_line.sim.gazebo import Gazebo
 from f1_follow_line.sim.ros import messages
@@ -39,7 +39,7 @@ class Simulator(F1Node):
         settings = settings_from({"sim": "realtime", **given})
         if settings.sim != "realtime":
             raise SettingsError(f"sim is {settings.sim}, and this node is the realtime simulator.")
-        check_own_car(settings)
+        check_simulator(settings)
         self._tracks = load_tracks(settings)
         super().__init__(context, settings)
         self._start = [*self._tracks[0].pose_at(0.0, settings.reverse).tolist(), 0.0]

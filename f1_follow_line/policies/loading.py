@@ -25,6 +25,7 @@ from f1_follow_line.task import RETINA_SHAPE, observation_size
 
 MAX_BYTES = 256_000_000
 SUFFIXES = (".pkl", ".h5")
+AGENT_OF = {"table": "qlearning", "network": "dqn", "alvinn": "alvinn"}  # for a config's sections
 H5_SIGNATURE = b"\x89HDF"
 
 
@@ -50,7 +51,9 @@ def find_checkpoint(name: str | Path) -> Path:
 
 def load_policy(name: str | Path, config: str | None = None, /, **given: Any) -> Policy:
     """Return a policy whose `settings` are its own, overridden by `config` and then `given`."""
-    path = find_checkpoint("race_pid" if (name, config) == ("pid", "race") else name)
+    if name == "pid" and config and Path(config).stem == "race":
+        name = "race_pid"  # the same controller, tuned for that preset
+    path = find_checkpoint(name)
     if path.stat().st_size > MAX_BYTES:
         raise CheckpointError(f"{path}: a checkpoint is at most {MAX_BYTES:,} bytes.")
     try:
@@ -65,7 +68,8 @@ def load_policy(name: str | Path, config: str | None = None, /, **given: Any) ->
         raise CheckpointError(f"{path}: damaged, cut short or no checkpoint ({error}).") from None
 
     own = policy.settings
-    settings = load_settings(config, {key: getattr(own, key) for key in KEPT}, **given)
+    kept = {key: getattr(own, key) for key in KEPT}
+    settings = load_settings(config, {**kept, "agent": AGENT_OF.get(policy.kind, "pid")}, **given)
     for key in FIXED:
         if getattr(settings, key) != getattr(own, key):
             raise SettingsError(

@@ -15,7 +15,6 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "linear": lambda x: x,
     "relu": lambda x: np.maximum(x, _ZERO),
     "sigmoid": lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),  # cannot overflow
-    "tanh": np.tanh,
     "exponential": np.exp,
 }
 

@@ -33,6 +33,8 @@ def check_simulator(settings: Settings, cars: int = 1) -> None:
         raise SettingsError("this agent needs a camera, and the twin has none. Use sim=gazebo.")
     if sim != "ros" and settings.scale != 1:
         raise SettingsError("scale is for another robot, with sim=ros.")
+    if sim in ("gazebo", "twin") and settings.max_speed:
+        raise SettingsError("max_speed is for sim=ros or realtime. Here, change `actions`.")
     if sim != "ros" and settings.remap:
         raise SettingsError("remap is for another robot, with sim=ros.")
     if settings.gui and sim in ("twin", "ros"):

@@ -167,7 +167,9 @@ class GazeboCar:
         return self._sense()
 
     def step(self, linear: float, angular: float) -> tuple[float, ...]:
-        self._command = car.speed_and_curvature(linear, angular)
+        self._command = car.speed_and_curvature(
+            linear, angular, car.TOP_SPEED_MPS, car.MAX_CURVATURE
+        )
         self._run(self._physics_steps)
         return self._sense()
 

@@ -86,7 +86,7 @@ class Twin:
 
     def _look(self, cars: Array) -> None:
         offsets, half_line_m = self.reading.offsets, self._settings.line_width_m / 2
-        scene = self._state, self._set.poses, self._routes, self._distances
+        scene = self._state, self.reading.pose, self._set.poses, self._routes, self._distances
         model.look(cars, *scene, self._view, half_line_m, offsets)
         if variation := self._settings.variation:
             model.disturb(

@@ -34,14 +34,30 @@ def state_at_rest(pose: Array) -> Array:
     return state
 
 
-@compiled
 def move(state: Array, parameters: Array, commands: Array, period_s: float, pose: Array) -> None:
     """Advance a bicycle model by one period, and write each car's pose."""
+    # The car's numbers go in as arguments, as Numba's cache would not notice a change to car.py.
+    shape = TO_MIDDLE_M, car.TOP_SPEED_MPS, car.MAX_CURVATURE
+    _move(state, parameters, commands, period_s, pose, shape)
+
+
+@compiled
+def _move(
+    state: Array,
+    parameters: Array,
+    commands: Array,
+    period_s: float,
+    pose: Array,
+    shape: tuple[float, float, float],
+) -> None:
+    to_middle_m, top_mps, most_curvature = shape
     cars, substeps = len(commands), round(period_s / SUBSTEP_S)
     dt = period_s / substeps
     wanted_speed, wanted_curvature = np.empty(cars), np.empty(cars)
     for i in range(cars):
-        wanted_speed[i], wanted_curvature[i] = _speed_and_curvature(commands[i, 0], commands[i, 1])
+        wanted_speed[i], wanted_curvature[i] = _speed_and_curvature(
+            commands[i, 0], commands[i, 1], top_mps, most_curvature
+        )
     for substep in range(substeps):
         _grip(state, parameters, wanted_speed, wanted_curvature, substep + 1.0, dt)
         _roll(state[X], state[Y], state[HEADING], state[COS], state[SIN], state, dt)
@@ -49,8 +65,8 @@ def move(state: Array, parameters: Array, commands: Array, period_s: float, pose
         state[OLD_SPEED, i], state[OLD_CURVATURE, i] = wanted_speed[i], wanted_curvature[i]
         if abs(state[HEADING, i]) > math.pi:
             state[HEADING, i] -= math.copysign(2 * math.pi, state[HEADING, i])
-        pose[i, 0] = state[X, i] + TO_MIDDLE_M * state[COS, i]
-        pose[i, 1] = state[Y, i] + TO_MIDDLE_M * state[SIN, i]
+        pose[i, 0] = state[X, i] + to_middle_m * state[COS, i]
+        pose[i, 1] = state[Y, i] + to_middle_m * state[SIN, i]
         pose[i, 2] = state[HEADING, i]
 
 
@@ -93,6 +109,7 @@ def _roll(x: Array, y: Array, heading: Array, cos: Array, sin: Array, s: Array, 
 def look(
     cars: Array,
     state: Array,
+    pose: Array,
     points: Array,
     routes: Array,
     distances: Array,
@@ -108,7 +125,7 @@ def look(
     """
     for i in cars:
         cos, sin = state[COS, i], state[SIN, i]
-        x, y = state[X, i] + TO_MIDDLE_M * cos, state[Y, i] + TO_MIDDLE_M * sin
+        x, y = pose[i, 0], pose[i, 1]
         first, count, direction, at = routes[i, 0], routes[i, 1], routes[i, 2], routes[i, 3]
         seen = True
         for k in range(len(view)):

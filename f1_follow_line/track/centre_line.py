@@ -61,6 +61,11 @@ class Track:
         heading = self.headings[index] + part * self.curvature[index] * self.spacing_m
         return np.concatenate([xy, (heading + np.pi * np.asarray(reverse))[..., None]], axis=-1)
 
+    def bearings(self, pose: Array) -> tuple[float, bool]:
+        """Return the station nearest to a car, and whether it faces against the track."""
+        station_m, _ = self.locate(pose)
+        return station_m, bool(np.cos(pose[2] - self.pose_at(station_m)[2]) < 0)
+
     def locate(self, xy: Array, near_m: float | None = None) -> tuple[float, float]:
         """Return the station of the line's nearest point, and how far `xy` is to its left.
 

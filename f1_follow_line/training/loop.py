@@ -61,7 +61,8 @@ class Training:
                 checking = min(settings.check_interval // 5, length // 2)
                 self._learn(length - checking)
                 policy = self.agent.policy()
-                self._save_checked(policy, *self._check(policy, checking))
+                results = self._check(policy, checking)
+                self._save_checked(policy, *results, checking == settings.check_interval // 5)
                 self._save_state(whole_round=length == settings.check_interval)
         except (KeyboardInterrupt, SimulatorError):
             if self.agent.steps:
@@ -125,12 +126,15 @@ class Training:
         score, speed_mps = totals[:2] / ((steps - 1) * self.env.num_envs)
         return float(score), float(speed_mps), int(totals[2])
 
-    def _save_checked(self, policy: Policy, score: float, speed_mps: float, lost: int) -> None:
+    def _save_checked(
+        self, policy: Policy, score: float, speed_mps: float, lost: int, in_full: bool
+    ) -> None:
         progress, content = self.progress, policy.checkpoint()
         self.folder.write(checkpoint_name(progress.steps, policy.suffix), content)
         self.folder.write(f"last{policy.suffix}", content)
-        if score >= progress.best_score:
-            progress.best_step, progress.best_score = progress.steps, score
+        rank = score if in_full else -np.inf  # a shortened check cannot be compared with others
+        if rank >= progress.best_score:
+            progress.best_step, progress.best_score = progress.steps, rank
             self.folder.write(f"best{policy.suffix}", content)
         self.records.check(progress.steps, score, speed_mps, lost)
         log.info(

@@ -7,7 +7,7 @@ import numpy as np
 
 from f1_follow_line import runs
 from f1_follow_line.agents import AGENTS
-from f1_follow_line.config import load_settings
+from f1_follow_line.config import load_settings, with_absolute_paths
 from f1_follow_line.errors import CheckpointError, SettingsError
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import FIXED
@@ -40,7 +40,7 @@ def resumed_settings(path: Path, config: str | None, given: dict[str, Any]) -> S
         # Another simulator gets one car, the named tracks, and a default budget more.
         done = int(runs.load_states(path)[1].get("run.steps", 0))
         base |= {"steps": done + Settings().steps, "num_envs": 1, "generated_tracks": 0}
-    settings = load_settings(config, base, True, **given)
+    settings = with_absolute_paths(load_settings(config, base, True, **given))
     for name in UNCHANGEABLE:
         if getattr(settings, name) != getattr(saved, name):
             raise SettingsError(
@@ -60,7 +60,7 @@ def resume(folder: runs.RunFolder, settings: Settings) -> tuple[Progress, dict[s
     same = saved.model_dump(exclude=set(HARMLESS)) == settings.model_dump(exclude=set(HARMLESS))
     whole, latest = runs.load_states(folder.path)
     state = whole if same and settings.sim in ("gazebo", "twin") else latest
-    if state and settings.steps < state["run.steps"]:
+    if latest and settings.steps < latest["run.steps"]:
         raise SettingsError(
             f"steps is the run's total, and {folder.path} is past {settings.steps}."
         )

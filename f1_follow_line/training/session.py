@@ -13,9 +13,10 @@ from tqdm import tqdm
 from f1_follow_line import runs
 from f1_follow_line.agents import agent_class, check_agent
 from f1_follow_line.env import FollowLineVectorEnv
-from f1_follow_line.errors import DivergedError, SettingsError, SimulatorError
+from f1_follow_line.errors import DivergedError, SettingsError
 from f1_follow_line.evaluation.learning_curves import LEARNING_CURVE, learning_plot
 from f1_follow_line.settings import Settings
+from f1_follow_line.sim import check_simulator
 from f1_follow_line.training import resuming
 from f1_follow_line.training.loop import MIN_ROUND, Progress, Training
 
@@ -75,6 +76,9 @@ def run_training(
     check_training(settings)
     if not resume:
         runs.require_unused(path)
+    check_simulator(settings, settings.num_envs)
+    about = settings.sim, settings.agent, settings.seed, path
+    log.info("sim=%s: training %s, seed %d, into %s", *about)
     # Gazebo starts up in its own process while the agent's libraries load here.
     with (
         closing(FollowLineVectorEnv(settings.num_envs, config=settings)) as env,
@@ -84,13 +88,6 @@ def run_training(
             runs.require_unused(path)  # again, now that no other training can take it
         progress, state = resuming.resume(folder, settings) if resume else (Progress(), {})
         folder.write_settings(settings)
-        log.info(
-            "sim=%s: training %s, seed %d, into %s",
-            settings.sim,
-            settings.agent,
-            settings.seed,
-            path,
-        )
         agent = agent_class(settings.agent)(settings)
         if state:
             agent.restore(state)
@@ -110,16 +107,16 @@ def run_training(
 
             try:
                 Training(env, agent, folder, progress, after_step).run()
-            except SimulatorError:
-                if not (resume or progress.steps):
-                    folder.discard()
-                raise
             except DivergedError as error:
                 raise DivergedError(
                     f"learning diverged by step {progress.steps}: {error}. Earlier checkpoints in "
                     f"{path} are untouched. Try a smaller learning_rate or smaller rewards."
                 ) from None
+            except Exception:
+                if not (resume or agent.steps):
+                    folder.discard()
+                raise
             finally:
-                if progress.steps:
+                if agent.steps:
                     _draw_curve(folder, settings.agent)
     return progress
