@@ -11,7 +11,7 @@ from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.track.library import shipped_tracks
 
 LAPS = 10
-PID_LAPS = 3
+PID_LAPS = 2
 
 
 def _drive(job: tuple[str, str, int]) -> dict[str, Any]:

@@ -21,8 +21,8 @@ reward: race
 episode_steps: 400
 start_error_m: 0.5
 start_error_rad: 0.25
-steps: 12800000
-exploration_steps: 3500000
+steps: 9728000
+exploration_steps: 3000000
 check_interval: 2000
 epsilon_start: 0.5
 epsilon_end: 0.03

@@ -16,14 +16,14 @@ from f1_follow_line.track.generator import generate_track
 from f1_follow_line.track.library import load_track
 from f1_follow_line.track.track_set import TrackSet
 
-TIGHTEST_TRAINED_M = 2.6
+TIGHTEST_TRAINED_M = 2.85
 FIRST_GENERATED_SEED = 1_000_000  # far from the seeds that people type
 
 
 def _for_training(number: int, difficulty: float) -> Track:
     """The hardest are shrunk, to corners a little tighter than any imported circuit's."""
     track = generate_track(FIRST_GENERATED_SEED + number, 300, difficulty)
-    shrink = max(1 - 0.35 * difficulty**2, TIGHTEST_TRAINED_M / track.min_radius_m)
+    shrink = max(1 - 0.3 * difficulty**2, TIGHTEST_TRAINED_M / track.min_radius_m)
     return Track(track.name, track.points * shrink)
 
 

@@ -44,7 +44,7 @@ def race(step: Step) -> Array:
     progress = step.advance_m / step.settings.period_s / step.settings.top_speed_mps
     wide = np.maximum(np.abs(step.deviation_m) - 0.7, 0)
     askew = np.maximum(np.abs(step.offsets[:, 0]) - 0.5, 0)
-    return np.where(step.lost, -30.0, progress - 5 * (wide + askew))
+    return np.where(step.lost, -100.0, progress - 5 * wide - 20 * askew)
 
 
 REWARDS: dict[str, Reward] = {"default": default, "original": original, "race": race}

@@ -91,10 +91,10 @@ def test_the_dqn_learns_the_values_of_a_two_step_task(given, others):
 
 
 def test_the_target_network_is_copied_only_on_its_interval():
-    agent = make("dqn", learning_starts=0, updates_per_step=16, target_update_interval=32)
+    agent = make("dqn", learning_starts=0, target_update_interval=32)
     start = agent.learned[0].copy()
-    agent.learn(steps(0.5, 0, 1.0, 0.5, False))
+    agent.learn(steps([0.5] * 16, 0, 1.0, 0.5, False))
     online, target, *_ = agent.learned
     assert (target == start).all() and (online != start).any()
-    agent.learn(steps(0.5, 0, 1.0, 0.5, False))
+    agent.learn(steps([0.5] * 16, 0, 1.0, 0.5, False))
     assert (agent.learned[0] == agent.learned[1]).all()

@@ -17,7 +17,7 @@ from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.pid import Gains, PidPolicy
 
-CANDIDATES, CARS_EACH, STEPS, GENERATIONS = 60, 100, 300, 120
+CANDIDATES, CARS_EACH, STEPS, GENERATIONS = 60, 60, 300, 100
 RANGES = Gains(*np.array([(-0.5, 4), (-0.5, 0.5), (-0.1, 0.1), (0, 8)]))
 
 

@@ -71,7 +71,12 @@ def test_the_frame_is_the_one_behind_the_reading(env):
 def test_gazebo_does_not_wait_and_the_car_stops_when_steps_do(env, probe):
     odometry = probe.listen(topic(env, "odom"), Odometry)
     env.reset(options={"station_m": 1.0})
-    info = until(lambda: (info := env.step(STRAIGHT)[4])["speed_mps"] > 1 and info)
+
+    def seen_moving():
+        info = env.step(STRAIGHT)[4]
+        return odometry and odometry[-1].twist.twist.linear.x > 1 and info
+
+    info = until(seen_moving)
     odometry.next(lambda each: abs(each.twist.twist.linear.x) < 0.01)
     assert env.step(STRAIGHT)[4]["time_s"] > info["time_s"] + 0.15
 
