@@ -16,7 +16,6 @@ from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.errors import DivergedError, SettingsError
 from f1_follow_line.evaluation.learning_curves import LEARNING_CURVE, learning_plot
 from f1_follow_line.settings import Settings
-from f1_follow_line.sim import check_simulator
 from f1_follow_line.training import resuming
 from f1_follow_line.training.loop import MIN_ROUND, Progress, Training
 
@@ -76,9 +75,6 @@ def run_training(
     check_training(settings)
     if not resume:
         runs.require_unused(path)
-    check_simulator(settings, settings.num_envs)
-    about = settings.sim, settings.agent, settings.seed, path
-    log.info("sim=%s: training %s, seed %d, into %s", *about)
     # Gazebo starts up in its own process while the agent's libraries load here.
     with (
         closing(FollowLineVectorEnv(settings.num_envs, config=settings)) as env,
@@ -88,6 +84,8 @@ def run_training(
             runs.require_unused(path)  # again, now that no other training can take it
         progress, state = resuming.resume(folder, settings) if resume else (Progress(), {})
         folder.write_settings(settings)
+        about = settings.sim, settings.agent, settings.seed, path
+        log.info("sim=%s: training %s, seed %d, into %s", *about)
         agent = agent_class(settings.agent)(settings)
         if state:
             agent.restore(state)
@@ -117,6 +115,6 @@ def run_training(
                     folder.discard()
                 raise
             finally:
-                if agent.steps:
+                if progress.steps and (path / runs.CHECKS).exists():
                     _draw_curve(folder, settings.agent)
     return progress

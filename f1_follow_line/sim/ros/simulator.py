@@ -58,7 +58,6 @@ class RosSimulator:
             self._start_nodes(stack, tracks)
             self._connect(stack)
             self._close = weakref.finalize(self, stack.pop_all().close)  # at exit, if not before
-        log.info("The car's ROS topics are under %s.", self.namespace)
 
     def _start_nodes(self, stack: ExitStack, tracks: Sequence[Track]) -> None:
         self._nodes = NodeGroup()
@@ -167,6 +166,8 @@ class RosSimulator:
 
     def reset(self, starts: Starts) -> None:
         """Another robot cannot be moved: it stands until someone has put it on the line."""
+        if self._line is None:
+            log.info("The car's ROS topics are under %s.", self.namespace)
         self._wheels.stop()
         self._forget_lines()
         if self._own_car:
