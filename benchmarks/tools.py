@@ -1,10 +1,12 @@
 """What the benchmarks share."""
 
 import multiprocessing
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,9 +53,14 @@ def apart(function: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(function, *arguments).result()
 
 
+@cache
+def _workers() -> ProcessPoolExecutor:
+    """Kept between calls, so that each loads TensorFlow once."""
+    return ProcessPoolExecutor(len(os.sched_getaffinity(0)), SPAWN)
+
+
 def on_all_cores(function: Callable[[Any], Any], jobs: Iterable[Any]) -> Iterator[Any]:
-    with ProcessPoolExecutor(mp_context=SPAWN) as pool:
-        yield from pool.map(function, jobs)
+    return _workers().map(function, jobs)
 
 
 def seconds_each(*calls: Callable[[], Any], repeats: int, rounds: int = 9) -> list[float]:
