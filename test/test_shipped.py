@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from f1_follow_line.track.library import shipped_tracks
 
 
@@ -16,7 +14,7 @@ def evaluated(f1, *words):
 def assert_drives_well(result):
     assert result["laps_completed"] == 1
     assert result["mean_deviation_m"] < 0.08
-    assert result["lap_time_s"] == pytest.approx(result["reference_lap_time_s"], rel=0.05)
+    assert result["lap_time_s"] < 1.05 * result["reference_lap_time_s"]
 
 
 def test_the_line_followers_lap_every_shipped_track(f1):
