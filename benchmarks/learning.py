@@ -54,9 +54,9 @@ def _trial(job: tuple[str | None, dict[str, Any], str, tuple[str, ...]]) -> list
 
 
 def _trials(
-    given: dict[str, Any], which: str, *sims: str, config: str | None = None
+    given: dict[str, Any], which: str, *sims: str, config: str | None = None, seeds: range = SEEDS
 ) -> list[list[Lap]]:
-    jobs = [(config, {"sim": "twin", **given, "seed": seed}, which, sims) for seed in SEEDS]
+    jobs = [(config, {"sim": "twin", **given, "seed": seed}, which, sims) for seed in seeds]
     return list(on_all_cores(_trial, jobs))
 
 
@@ -104,7 +104,7 @@ def departures() -> Iterator[Row]:
     for agent in AGENTS:
         for name, change in {"nothing": {}, **DEPARTURES}.items():
             if change.get("agent", agent) == agent:
-                trials = _trials({"agent": agent, **change}, "last", "twin")
+                trials = _trials({"agent": agent, **change}, "last", "twin", seeds=SEEDS[:5])
                 yield _row(f"{agent}, original {name}", trials, 0)
-        trials = _trials({"agent": agent}, "best", "twin", config="original")
+        trials = _trials({"agent": agent}, "best", "twin", config="original", seeds=SEEDS[:5])
         yield _row(f"{agent}, --config original", trials, 0)
