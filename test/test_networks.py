@@ -37,7 +37,7 @@ def test_each_network_fits_a_sine_from_twenty_points(kind):
     network, known = Network(kind, 1, (16, 16), 1), np.linspace(0, 10, 20)
     wanted = np.sin(known).astype(np.float32)
     fitted = minimise(
-        lambda p: mean_loss("mse", network(p, tf.constant(scaled(known)))[:, 0] - wanted),
+        lambda p: mean_loss("mse", network(p, tf.constant(scaled(known).T))[0] - wanted),
         network.initial_parameters(np.random.default_rng(0)),
         updates=8000,
         rate=0.02,
@@ -61,9 +61,8 @@ def test_keras_and_numpy_read_the_same_network_from_its_file(kind, dueling, tmp_
     by_keras = keras.models.load_model(path)(seen).numpy()
     policy = load_policy(path)
     assert forward(policy.layers, seen) == pytest.approx(by_keras, abs=1e-5)
-    assert network(tf.constant(parameters), tf.constant(seen)).numpy() == pytest.approx(
-        by_keras, abs=1e-5
-    )
+    in_training = network(tf.constant(parameters), tf.constant(seen.T)).numpy().T
+    assert in_training == pytest.approx(by_keras, abs=1e-5)
     assert (policy.act(seen) == by_keras.argmax(axis=1)).all()
 
 

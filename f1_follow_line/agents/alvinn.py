@@ -63,7 +63,7 @@ class Alvinn(Agent):
             self.updates += 1
             self.updates_due -= 1
             schedule = np.array([self.updates, self.learning_rate], np.float32)
-            inputs = self.learned, network_inputs(pictures), targets, schedule
+            inputs = self.learned, network_inputs(pictures).T, targets.T, schedule
             self.learned = self._update(*inputs).numpy()
 
     def _strange(self) -> Array:

@@ -71,6 +71,7 @@ class DQN(Agent):
 
     def _run_updates(self, learned: Any, batches: Any, schedule: Any) -> Any:
         done_before, since_copy, rate = tf.unstack(schedule)
+        batches = tf.transpose(batches, (0, 2, 1))  # the network takes a column for each step
 
         def update(i: Any, online: Any, target: Any, mean: Any, square: Any) -> tuple[Any, ...]:
             number = tf.cast(i + 1, tf.float32)
@@ -85,23 +86,23 @@ class DQN(Agent):
 
     def _gradient(self, online: Any, target: Any, batch: Any) -> Any:
         settings, network, actions = self.settings, self._network, len(self.settings.actions)
-        action, reward, terminated = tf.cast(batch[:, 0], tf.int32), batch[:, 1], batch[:, 2]
-        observation, next_observation = tf.split(batch[:, 3:], 2, axis=1)
+        action, reward, terminated = tf.cast(batch[0], tf.int32), batch[1], batch[2]
+        observation, next_observation = tf.split(batch[3:], 2)
 
         def of_action(values: Any, chosen: Any) -> Any:
-            return tf.reduce_sum(values * tf.one_hot(chosen, actions), axis=1)
+            return tf.reduce_sum(values * tf.one_hot(chosen, actions, axis=0), axis=0)
 
         next_values = network(target, next_observation)
         if settings.double:
-            chosen = tf.argmax(network(online, next_observation), axis=1, output_type=tf.int32)
+            chosen = tf.argmax(network(online, next_observation), axis=0, output_type=tf.int32)
             next_value = of_action(next_values, chosen)
         else:
-            next_value = tf.reduce_max(next_values, axis=1)
+            next_value = tf.reduce_max(next_values, axis=0)
         goal = td_target(reward, terminated, next_value, settings.gamma)
         if settings.action_gap:
             values = network(target, observation)
             goal -= settings.action_gap * (
-                tf.reduce_max(values, axis=1) - of_action(values, action)
+                tf.reduce_max(values, axis=0) - of_action(values, action)
             )
         with tf.GradientTape() as tape:
             tape.watch(online)

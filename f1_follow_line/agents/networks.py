@@ -3,7 +3,8 @@
 One vector makes the optimiser and the copy to the target network one operation each.
 """
 
-from itertools import pairwise
+import math
+from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
 import keras
@@ -45,41 +46,44 @@ class Network:
             parts += [rng.uniform(-limit, limit, inputs * units), np.zeros(units)]
         if self._radial:
             inputs, units = self._sizes[0]
-            parts[0] = rng.permuted(np.tile(np.linspace(-1, 1, units), (inputs, 1)), axis=1).ravel()
+            parts[0] = rng.permuted(np.linspace([-1] * inputs, 1, units), axis=0).ravel()
             parts[1][:] = np.log(2 * np.sqrt(inputs) / units ** (1 / inputs))
         return np.concatenate(parts).astype(np.float32)
 
-    def weights(self, parameters: Any, ops: Any = np) -> list[Any]:
-        """Return each layer's kernel and bias in turn. `ops` is NumPy or `keras.ops`."""
-        weights, at = [], 0
-        for inputs, units in self._sizes:
-            end = at + inputs * units
-            weights += [
-                ops.reshape(parameters[at:end], (inputs, units)),
-                parameters[end : end + units],
-            ]
-            at = end + units
+    def _weights(self, parameters: Any, ops: Any) -> list[tuple[Any, Any]]:
+        """Return each layer's kernel and bias, a row for each unit. `ops` is NumPy or Keras's."""
+        shapes = [(units, width) for inputs, units in self._sizes for width in (inputs, 1)]
+        ends = list(accumulate(map(math.prod, shapes)))
+        weights = list(map(ops.reshape, ops.split(parameters, ends[:-1]), shapes))
         if self._radial:
             # What is learned is centres and log widths: -|x - c|^2 / w^2, multiplied out.
             centres, sharpness = weights[0], ops.exp(-2 * weights[1])
-            weights[0] = ops.concatenate([2 * centres, -ops.ones_like(centres)]) * sharpness
-            weights[1] = -ops.sum(centres * centres, axis=0) * sharpness
+            weights[0] = ops.concatenate([2 * centres, -ops.ones_like(centres)], 1) * sharpness
+            weights[1] = -ops.sum(centres * centres, 1, keepdims=True) * sharpness
         if self._dueling:
-            # The last column is the shared part. It is linear, so it folds into a plain layer.
+            # The last row is the shared part. It is linear, so it folds into a plain layer.
             for i in (-2, -1):
-                own, shared = weights[i][..., :-1], weights[i][..., -1:]
-                weights[i] = shared + own - ops.mean(own, axis=-1, keepdims=True)
-        return weights
+                own, shared = weights[i][:-1], weights[i][-1:]
+                weights[i] = shared + own - ops.mean(own, 0, keepdims=True)
+        return list(zip(weights[::2], weights[1::2], strict=True))
 
     def __call__(self, parameters: Any, x: Any) -> Any:
-        """Run the Keras model with these parameters, differentiably."""
-        return self.model.stateless_call(self.weights(parameters, keras.ops), [], x)[0]
+        """Run the model with these parameters, differentiably, on a column for each sample.
+
+        With layers this narrow, XLA takes half as long over columns as over Keras's rows.
+        """
+        if self._radial:
+            x = keras.ops.concatenate([x, x * x])
+        dense = self.model.layers[-len(self._sizes) :]
+        for layer, (kernel, bias) in zip(dense, self._weights(parameters, keras.ops), strict=True):
+            x = layer.activation(keras.ops.matmul(kernel, x) + bias)
+        return x
 
     def layers(self, parameters: Array) -> list[Layer]:
-        weights = self.weights(parameters)
-        return list(map(Layer, weights[::2], weights[1::2], self._activations))
+        each = zip(self._weights(parameters, np), self._activations, strict=True)
+        return [Layer(kernel.T, bias[:, 0], activation) for (kernel, bias), activation in each]
 
     def policy(self, kind: type[P], settings: Settings, parameters: Array) -> P:
-        self.model.set_weights(self.weights(parameters))
-        h5 = h5_bytes(self.model, header(kind.kind, settings))
-        return kind(settings, self.layers(parameters), h5)
+        layers = self.layers(parameters)
+        self.model.set_weights([part for layer in layers for part in layer[:2]])
+        return kind(settings, layers, h5_bytes(self.model, header(kind.kind, settings)))
