@@ -157,7 +157,9 @@ class FollowLineVectorEnv(VectorEnv):
         if settings.retina:
             self._offsets = self._true_line.offsets(reading.pose, settings.distances_m)
         elapsed_s, self._time_s = reading.time_s - self._time_s, reading.time_s.copy()
-        observation, lost = self._observer(self._offsets, reading.speed_mps, elapsed_s)
+        observation, lost = self._observer(
+            self._offsets, reading.speed_mps, reading.turn_radps, elapsed_s
+        )
         offsets = observation[:, : len(settings.look_ahead_m)]
         if settings.retina:
             observation = np.array([task.retina(frame) for frame in self.frames()])
@@ -194,7 +196,7 @@ class FollowLineEnv(gymnasium.Env):
     Reward: for speed and for centring, at most 1 a step; -10 for losing the line.
     Start: at rest, anywhere on the track, either way round, up to 0.15 m and 0.15 rad off.
     End: terminated when the line is lost, truncated after 200 steps.
-    Info: the true `pose`, `speed_mps`, `time_s` and the raw `offsets`, NaN where not seen.
+    Info: the true `pose`, `speed_mps`, `turn_radps`, `time_s` and the raw `offsets`, NaN if unseen.
 
     `config` is a preset or a YAML file, and any setting can be given by name.
     """

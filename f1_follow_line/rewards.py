@@ -43,8 +43,8 @@ def race(step: Step) -> Array:
     """Progress as a share of the top speed, less a cost near the road's or the picture's edge."""
     progress = step.advance_m / step.settings.period_s / step.settings.top_speed_mps
     wide = np.maximum(np.abs(step.deviation_m) - 0.7, 0)
-    askew = np.maximum(np.abs(step.offsets[:, 0]) - 0.5, 0)
-    return np.where(step.lost, -100.0, progress - 5 * wide - 20 * askew)
+    askew = np.maximum(np.abs(step.offsets[:, 0]) - 0.4, 0)
+    return np.where(step.lost, -50.0, progress - 5 * wide - 30 * askew)
 
 
 REWARDS: dict[str, Reward] = {"default": default, "original": original, "race": race}

@@ -120,6 +120,7 @@ class TaskSettings(Group):
         False, "take two numbers in [-1, 1], scaled to the largest of `actions`"
     )
     observe_speed: bool = setting(False, "add the car's speed to the observation")
+    observe_turn: bool = setting(False, "add the car's rate of turn to the observation")
     retina: bool = setting(False, "observe a 30x32 picture in place of the line's offsets")
 
 

@@ -9,7 +9,7 @@ RETINA_SHAPE = (30, 32, 3)
 
 
 def observation_size(settings: Settings) -> int:
-    return len(settings.look_ahead_m) + settings.observe_speed
+    return len(settings.look_ahead_m) + settings.observe_speed + settings.observe_turn
 
 
 class Observer:
@@ -20,7 +20,7 @@ class Observer:
     """
 
     def __init__(self, settings: Settings, cars: int = 1) -> None:
-        self._settings = settings
+        self._settings, self._top_radps = settings, Actions(settings).limits[1] or 1.0
         self._held = np.zeros((cars, len(settings.look_ahead_m)), np.float32)
         self._gap_s: Array = np.full(cars, np.inf)
 
@@ -28,7 +28,7 @@ class Observer:
         self._held[cars], self._gap_s[cars] = 0, np.inf
 
     def __call__(
-        self, offsets: Array, speed_mps: Array, elapsed_s: Array | float
+        self, offsets: Array, speed_mps: Array, turn_radps: Array, elapsed_s: Array | float
     ) -> tuple[Array, Array]:
         """Return each car's observation, and whether it has lost the line."""
         settings, held = self._settings, self._held
@@ -45,6 +45,9 @@ class Observer:
         if settings.observe_speed:
             share = np.clip(speed_mps / (settings.top_speed_mps * settings.scale), 0, 1)
             observation = np.column_stack([observation, (2 * share - 1).astype(np.float32)])
+        if settings.observe_turn:
+            share = np.clip(turn_radps / self._top_radps, -1, 1)
+            observation = np.column_stack([observation, share.astype(np.float32)])
         return observation, lost
 
 
@@ -81,4 +84,5 @@ class Actions:
 
 def mirror_signs(settings: Settings) -> Array:
     """Return what multiplies an observation to swap left and right."""
-    return np.array([-1] * len(settings.look_ahead_m) + [1] * settings.observe_speed, np.float32)
+    motion = [1] * settings.observe_speed + [-1] * settings.observe_turn
+    return np.array([-1] * len(settings.look_ahead_m) + motion, np.float32)

@@ -28,13 +28,14 @@ tasks = st.fixed_dictionaries(
         "look_ahead_m": st.sets(st.floats(0.5, 4), min_size=1, max_size=2).map(sorted),
         "actions": st.lists(st.tuples(st.floats(1, 12), st.floats(-9, 9)), min_size=1, max_size=4),
         "observe_speed": st.booleans(),
+        "observe_turn": st.booleans(),
         "rate_hz": st.floats(5, 100),
     }
 )
 
 
 def inputs_of(task):
-    return len(task["look_ahead_m"]) + task["observe_speed"]
+    return len(task["look_ahead_m"]) + task["observe_speed"] + task["observe_turn"]
 
 
 def keeps_the_task(policy, task):

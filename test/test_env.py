@@ -11,7 +11,7 @@ from running import SOURCE
 from f1_follow_line import env as env_module
 from f1_follow_line.errors import SettingsError
 from f1_follow_line.settings import Settings
-from f1_follow_line.task import Actions, Observer
+from f1_follow_line.task import Actions, Observer, mirror_signs
 
 ID, NAN = "f1_follow_line:F1FollowLine-v0", np.nan
 
@@ -140,9 +140,10 @@ def test_an_unknown_setting_is_named():
         make(trak="oval")
 
 
-def observed(frames, speed_mps=0.0, **given):
+def observed(frames, speed_mps=0.0, turn_radps=0.0, **given):
     observer = Observer(Settings(max_gap_s=0.12, **given))
-    each = [observer(np.array([frame]), np.array([speed_mps]), 0.05) for frame in frames]
+    motion = np.array([[speed_mps], [turn_radps]])
+    each = [observer(np.array([frame]), *motion, 0.05) for frame in frames]
     return [(observation[0].tolist(), bool(lost[0])) for observation, lost in each]
 
 
@@ -161,6 +162,19 @@ def test_an_offset_past_the_limit_is_a_lost_line():
 
 def test_speed_is_observed_from_minus_one_at_rest_to_one_at_the_top():
     assert observed([[0.0]], 2.25, observe_speed=True) == [([0, 0.5], False)]
+
+
+def test_the_turn_is_observed_as_a_share_of_the_sharpest_action():
+    given = {"observe_speed": True, "observe_turn": True, "actions": [[3, 0], [2, -4]]}
+    assert observed([[0.25]], 3, -1, **given) == [([0.25, 1, -0.25], False)]
+    assert observed([[0.25]], 3, 5, **given) == [([0.25, 1, 1], False)]
+
+
+def test_a_mirror_image_swaps_offsets_and_turn_but_not_speed():
+    given = {"look_ahead_m": [1, 2], "observe_speed": True, "observe_turn": True}
+    ((left, _),) = observed([[-0.25, -0.5]], 2, 0.5, **given)
+    ((right, _),) = observed([[0.25, 0.5]], 2, -0.5, **given)
+    assert (left * mirror_signs(Settings(**given))).tolist() == right
 
 
 def test_actions_are_the_documented_commands():

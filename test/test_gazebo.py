@@ -82,6 +82,14 @@ def test_each_frame_shows_that_steps_own_pose(env, track, reverse):
     assert infos[-1]["time_s"] == pytest.approx(2.5)
 
 
+def test_the_rate_of_turn_is_how_fast_the_heading_changes(env):
+    assert env.reset(options={"station_m": 5.0})[1]["turn_radps"] == pytest.approx(0, abs=0.01)
+    *_, before, after = (env.step(1)[4] for _ in range(12))
+    turned_rad = np.angle(np.exp(1j * (after["pose"][2] - before["pose"][2])))
+    assert after["turn_radps"] == pytest.approx(turned_rad / 0.05, abs=0.02)
+    assert after["turn_radps"] == pytest.approx(1, abs=0.1)
+
+
 def test_an_episode_repeats_whatever_came_before_and_under_load(env, tmp_path):
     first = episode(env, 1)
     assert episode(env, 2) != first

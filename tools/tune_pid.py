@@ -17,7 +17,7 @@ from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.pid import Gains, PidPolicy
 
-CANDIDATES, CARS_EACH, STEPS, GENERATIONS = 60, 60, 300, 100
+CANDIDATES, CARS_EACH, STEPS, GENERATIONS = 60, 60, 300, 500
 RANGES = Gains(*np.array([(-0.5, 4), (-0.5, 0.5), (-0.1, 0.1), (0, 8)]))
 
 
@@ -46,6 +46,7 @@ def main(out: str, config: str | None = None) -> None:
         bounds,
         init=start,
         maxiter=GENERATIONS,
+        recombination=0.9,  # the gains only make sense together
         tol=1e-4,
         seed=0,
         vectorized=True,

@@ -100,7 +100,8 @@ def commands_by_offset(policy: Policy, offsets: Array, speed_mps: float) -> Arra
     """Return the command for a line that has the same offset at every look-ahead distance."""
     settings = policy.settings
     points = np.repeat(offsets[:, None], len(settings.look_ahead_m), axis=1)
-    observations, _ = Observer(settings, len(offsets))(points, np.full(len(offsets), speed_mps), 0)
+    straight_on = np.full(len(offsets), speed_mps), np.zeros(len(offsets))
+    observations, _ = Observer(settings, len(offsets))(points, *straight_on, 0)
     policy.reset()  # a PID would react to the jump from the last line it saw
     commands = Actions(settings)(policy.act(observations))
     policy.reset()

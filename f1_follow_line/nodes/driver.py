@@ -37,8 +37,10 @@ class Driver(F1Node):
         super().__init__(context, settings)
         self._observer, self._actions = task.Observer(settings), task.Actions(settings)
         self._wheels, self._remind = Wheels(self, settings), Reminder()
-        self._enabled, self._speed_mps, self._line_s = True, math.nan, time.monotonic()
-        if settings.observe_speed:
+        self._enabled, self._line_s = True, time.monotonic()
+        self._motion = math.nan, math.nan  # m/s and rad/s
+        self._needs_odometry = settings.observe_speed or settings.observe_turn
+        if self._needs_odometry:
             self._odometry = Feed(self, [(messages.ODOM, Odometry)], self._on_odometry)
         if settings.retina:
             from f1_follow_line.sim.ros.images import CameraFeed  # OpenCV is large
@@ -72,7 +74,7 @@ class Driver(F1Node):
         return response
 
     def _on_odometry(self, odometry: Odometry) -> None:
-        self._speed_mps = odometry.twist.twist.linear.x
+        self._motion = messages.odometry_motion(odometry)
 
     def _on_line(self, line: PolygonStamped) -> None:
         elapsed_s, self._line_s = self._input.received_s - self._line_s, self._input.received_s
@@ -82,11 +84,12 @@ class Driver(F1Node):
             offsets = messages.line_offsets(line, self.settings.distances_m)
         except F1Error as error:
             return self._halt(str(error))
-        if self.settings.observe_speed:
+        if self._needs_odometry:
             age_s = time.monotonic() - self._odometry.received_s
-            if age_s > messages.MAX_ODOMETRY_AGE_S or not math.isfinite(self._speed_mps):
+            if age_s > messages.MAX_ODOMETRY_AGE_S or not math.isfinite(sum(self._motion)):
                 return self._halt(f"this policy needs the speed from {self._odometry.topic}.")
-        observation, lost = self._observer(offsets[None], np.array([self._speed_mps]), elapsed_s)
+        speed_mps, turn_radps = np.array(self._motion)[:, None]
+        observation, lost = self._observer(offsets[None], speed_mps, turn_radps, elapsed_s)
         if lost[0]:
             return self._halt("the line is lost.")
         self._drive(observation, line)

@@ -1,6 +1,5 @@
 """Publishing what a simulated car sees and where it is."""
 
-import math
 from collections.abc import Callable
 
 from geometry_msgs.msg import TransformStamped
@@ -30,16 +29,11 @@ class Telemetry:
         self._odometry = node.create_publisher(Odometry, prefix + messages.ODOM, 10)
         self._tf = TFMessage and node.create_publisher(TFMessage, prefix + "tf", 10)
         self._lens = messages.camera_info_message(Camera.from_settings(settings))
-        self._heading_rad = self._time_s = 0.0
 
     def publish(self, time_ns: int, reading: Reading, frame: Callable[[int], Array]) -> None:
-        pose, time_s = reading.pose[0], float(reading.time_s[0])
-        turned_rad = math.remainder(pose[2] - self._heading_rad, math.tau)
-        turn_radps = turned_rad / (time_s - self._time_s) if time_s > self._time_s else 0.0
-        self._heading_rad, self._time_s = pose[2], time_s
         if any(each and each.get_subscription_count() for each in (self._odometry, self._tf)):
-            speed_mps = float(reading.speed_mps[0])
-            odometry = messages.odometry_message(time_ns, pose, speed_mps, turn_radps)
+            motion = float(reading.speed_mps[0]), float(reading.turn_radps[0])
+            odometry = messages.odometry_message(time_ns, reading.pose[0], *motion)
             self._odometry.publish(odometry)
             if self._tf:
                 self._tf.publish(TFMessage(transforms=[_transform(odometry)]))

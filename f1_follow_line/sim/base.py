@@ -23,13 +23,14 @@ class Reading(NamedTuple):
 
     offsets: Array  # (cars, distances); NaN where the line is not seen
     speed_mps: Array  # from the wheels
+    turn_radps: Array  # to the left
     pose: Array  # (cars, 3): true x, y and heading
     time_s: Array  # simulated time since the episode began
 
     @classmethod
     def empty(cls, cars: int, distances: int) -> "Reading":
-        zeros = np.zeros(cars)
-        return cls(np.full((cars, distances), np.nan), zeros, np.zeros((cars, 3)), zeros.copy())
+        speed, turn, time = np.zeros((3, cars))
+        return cls(np.full((cars, distances), np.nan), speed, turn, np.zeros((cars, 3)), time)
 
 
 class Simulator(Protocol):

@@ -154,9 +154,10 @@ class Gazebo:
         for car, request in requests.items():
             self.servers[car].send(request)
         for car in requests:
-            x, y, heading, speed, *offsets = self.servers[car].receive()
+            x, y, heading, speed, turn, *offsets = self.servers[car].receive()
             self.reading.pose[car] = (x, y, heading) - self._shifts[car]
-            self.reading.speed_mps[car], self.reading.offsets[car] = speed, offsets
+            self.reading.speed_mps[car], self.reading.turn_radps[car] = speed, turn
+            self.reading.offsets[car] = offsets
             self.reading.time_s[car] = self._steps[car] * self._settings.period_s
             if self._settings.sim == "realtime":  # no time for a replay: restart from here
                 self.servers[car].episode = [("reset", x, y, heading, 0)]

@@ -99,6 +99,7 @@ class GazeboCar:
         self._hubs = [
             sim.Joint(self._model.joint_by_name(ecm, f"{w}_steering")) for w in WHEELS[2:]
         ]
+        self._chassis.enable_velocity_checks(ecm, True)
         for joint in self._axles:
             joint.enable_velocity_check(ecm, True)
         for joint in self._hubs:
@@ -127,8 +128,8 @@ class GazeboCar:
     def _measure(self, info: Any, ecm: Any) -> None:
         self._time_ns = round(info.sim_time.total_seconds() * 1e6) * 1000
         if info.iterations % self._physics_steps == 0:
-            pose = self._chassis.world_pose(ecm)
-            self._state = (pose.x(), pose.y(), pose.yaw(), self._wheel_speed(ecm))
+            pose, spin = self._chassis.world_pose(ecm), self._chassis.world_angular_velocity(ecm)
+            self._state = (pose.x(), pose.y(), pose.yaw(), self._wheel_speed(ecm), spin.z())
 
     def _run(self, steps: int) -> None:
         if not self._server.run(True, steps, False):

@@ -40,8 +40,9 @@ class Twin:
         self._distances = np.tile(settings.distances_m, (cars, 1))
         self._keys, self._bias = np.zeros(cars, np.uint64), np.zeros(cars)
         self._steps = np.zeros(cars)
-        reading = Reading.empty(cars, len(per_px))
-        self.reading = reading._replace(speed_mps=self._state[model.SPEED])
+        self.reading = Reading.empty(cars, len(per_px))._replace(
+            speed_mps=self._state[model.SPEED], turn_radps=self._state[model.YAW_RATE]
+        )
 
     def reset(self, starts: Starts) -> None:
         cars, track = starts.cars, starts.track

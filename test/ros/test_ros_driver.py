@@ -192,6 +192,22 @@ def test_a_policy_that_observes_speed_needs_fresh_odometry(probe):
     car.commands.next(stopped)
 
 
+def test_a_policy_that_observes_the_turn_reads_it_from_odometry(probe):
+    settings = Settings(observe_turn=True, bins=3)
+    table = np.tile([[0, 1, 0], [1, 0, 0], [0, 0, 1]], (3, 1))  # steers against the turn
+    (probe.folder / "turn.pkl").write_bytes(TablePolicy(settings, table * 1.0).checkpoint())
+    car = start_car(probe, policy=probe.folder / "turn.pkl", max_speed=3)
+    for turn_radps in 1.0, -1.0:
+
+        def pack(_, header, turn_radps=turn_radps):
+            return messages.odometry_message(time.time_ns(), np.zeros(3), 2.0, turn_radps)
+
+        odometry = Camera(probe.node, "odom", Odometry, pack=pack)
+        odometry.frame = MIDDLE
+        car.commands.next(turning(2, -turn_radps))
+        odometry.unplug()
+
+
 RETINA_DRIVER = """
 from types import SimpleNamespace
 from f1_follow_line.nodes import driver

@@ -73,6 +73,11 @@ def odometry_pose(odometry: Odometry) -> Array:
     return np.array([position.x, position.y, heading([q.x, q.y, q.z, q.w])])
 
 
+def odometry_motion(odometry: Odometry) -> tuple[float, float]:
+    """Return the speed in m/s and the rate of turn in rad/s."""
+    return odometry.twist.twist.linear.x, odometry.twist.twist.angular.z
+
+
 def camera_info_message(camera: Camera) -> CameraInfo:
     rows: list[list[float]] = [
         [camera.focal_x_px, 0, camera.centre_column],

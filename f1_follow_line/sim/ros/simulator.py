@@ -155,7 +155,7 @@ class RosSimulator:
         self._line, odometry = self._wait(missing, ready)
         self.reading.offsets[0] = self._offsets(self._line)
         self.reading.pose[0] = messages.odometry_pose(odometry)
-        self.reading.speed_mps[0] = odometry.twist.twist.linear.x
+        self.reading.speed_mps[0], self.reading.turn_radps[0] = messages.odometry_motion(odometry)
 
     def _offsets(self, line: PolygonStamped) -> Array:
         return messages.line_offsets(line, self._settings.distances_m)
