@@ -1,7 +1,6 @@
 """The run folder. Every file is replaced whole or only appended to, so a kill damages nothing."""
 
 import fcntl
-import io
 import json
 import os
 import platform
@@ -17,7 +16,7 @@ import numpy as np
 
 from f1_follow_line.config import dump_settings
 from f1_follow_line.errors import CheckpointError
-from f1_follow_line.files import write_atomically
+from f1_follow_line.files import replacing, write_atomically
 from f1_follow_line.geometry import Array
 from f1_follow_line.settings import Settings
 
@@ -85,9 +84,8 @@ class RunFolder:
         self.write(VERSIONS, json.dumps(versions, indent=2).encode())
 
     def save_state(self, state: dict[str, Array], whole_round: bool) -> None:
-        content = io.BytesIO()
-        np.savez(content, **state, version=STATE_VERSION)  # type: ignore[arg-type]
-        self.write(WHOLE if whole_round else CUT_SHORT, content.getvalue())
+        with replacing(self.path / (WHOLE if whole_round else CUT_SHORT)) as file:
+            np.savez(file, **state, version=STATE_VERSION)  # type: ignore[arg-type]
 
 
 def load_states(folder: Path) -> tuple[dict[str, Array], dict[str, Array]]:
