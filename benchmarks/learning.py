@@ -26,6 +26,7 @@ DEPARTURES = {
     "look-ahead": {"look_ahead_m": 3.35},
     "mirror": {"mirror": False},
     "settle": {"settle": False},
+    "settle, over 80,000 steps": {"settle": False, **LONG},
     "double": {"double": False, "agent": "dqn"},
     "epsilon": {"epsilon_start": 0.99, "epsilon_decay": 0.9986, "agent": "dqn"},
 }
@@ -54,9 +55,9 @@ def _trial(job: tuple[str | None, dict[str, Any], str, tuple[str, ...]]) -> list
 
 
 def _trials(
-    given: dict[str, Any], which: str, *sims: str, config: str | None = None, seeds: range = SEEDS
+    given: dict[str, Any], which: str, *sims: str, config: str | None = None
 ) -> list[list[Lap]]:
-    jobs = [(config, {"sim": "twin", **given, "seed": seed}, which, sims) for seed in seeds]
+    jobs = [(config, {"sim": "twin", **given, "seed": seed}, which, sims) for seed in SEEDS]
     return list(on_all_cores(_trial, jobs))
 
 
@@ -104,7 +105,7 @@ def departures() -> Iterator[Row]:
     for agent in AGENTS:
         for name, change in {"nothing": {}, **DEPARTURES}.items():
             if change.get("agent", agent) == agent:
-                trials = _trials({"agent": agent, **change}, "last", "twin", seeds=SEEDS[:5])
+                trials = _trials({"agent": agent, **change}, "last", "twin")
                 yield _row(f"{agent}, original {name}", trials, 0)
-        trials = _trials({"agent": agent}, "best", "twin", config="original", seeds=SEEDS[:5])
+        trials = _trials({"agent": agent}, "best", "twin", config="original")
         yield _row(f"{agent}, --config original", trials, 0)
