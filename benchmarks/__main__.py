@@ -18,7 +18,9 @@ SPEED = {
     "peers": "agents:peer_rows",
     "perception": "perception:rows",
     "latency": "latency:rows",
+    "realtime": "agents:real_time_rows",
     "commands": "commands:rows",
+    "scaling": "scaling:rows",
 }
 LONGER = {
     "learning": "learning:in_gazebo",

@@ -14,6 +14,7 @@ import numpy as np
 
 from benchmarks.tools import Row, apart, seconds_each
 from f1_follow_line.commands.train import train
+from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.policies.loading import load_policy
 
 ID = "f1_follow_line:F1FollowLine-v0"
@@ -129,6 +130,33 @@ def rows() -> Iterator[Row]:
     plain = apart(plain_q_learning)
     detail = f"{ours:,.0f} and {plain:,.0f} steps/s"
     yield Row("Q-learning in the twin, against a plain loop", detail, ours / plain, 100)
+
+
+def frames_while_learning(warm: int = 200, timed: int = 600) -> tuple[float, int]:
+    """Return the DQN's decisions a second in real time, and how many frames it let pass."""
+    marks = []
+
+    def watch(env: FollowLineVectorEnv) -> None:
+        marks.append((time.perf_counter(), env.simulator.reading.time_s[0]))
+        if len(marks) > warm + timed:
+            raise KeyboardInterrupt
+
+    given = {
+        "sim": "realtime",
+        "agent": "dqn",
+        "learning_starts": warm // 2,
+        "check_interval": 2000,
+    }
+    with tempfile.TemporaryDirectory() as folder, suppress(KeyboardInterrupt):
+        train(None, given, Path(folder), watch=watch)
+    wall_s, simulated_s = np.diff(marks[warm:], axis=0).T
+    driving = simulated_s > 0  # a reset sets the time back
+    return 1 / wall_s[driving].mean(), int((np.rint(20 * simulated_s[driving]) - 1).sum())
+
+
+def real_time_rows() -> Iterator[Row]:
+    rate_hz, missed = apart(frames_while_learning)
+    yield Row("real time while the DQN learns", f"{missed} frames missed", rate_hz, 19.9, " Hz")
 
 
 def peer_rows() -> Iterator[Row]:
