@@ -9,23 +9,28 @@ import psutil
 
 from benchmarks.tools import Row, memory_mb
 from f1_follow_line.env import FollowLineVectorEnv
+from f1_follow_line.geometry import Array
 from f1_follow_line.sim.base import Starts
 from f1_follow_line.sim.twin import Twin
-from f1_follow_line.track.centre_line import Track
 
 STEPS, EPISODE_STEPS, REAL_TIME_S = 200_000, 99, 600
 WARM_UP = 0.1
 # A frame from one step ago is off by 0.05 or more in a turn, and a pixel is 0.013.
 STALE_OFFSET = 0.025
+# The start line's edge can hide half of the line in the row that is read, and shift it as much.
+START_LINE_M = 0.25
 
 
-def _stale(env: FollowLineVectorEnv, track: Track, poses: np.ndarray, offsets: np.ndarray) -> int:
-    """Count the frames whose offset is not the one that geometry gives for their true pose."""
+def _compare(env: FollowLineVectorEnv, poses: Array, offsets: Array) -> tuple[Array, Array]:
+    """Return which frames do not match their true pose, and which were read at the start line."""
+    track = env.tracks[0]
     stations, reverse = map(np.array, zip(*map(track.bearings, poses), strict=True))
     cars = np.arange(len(poses))
     twin = Twin(env.settings, [track], len(poses))
     twin.reset(Starts(cars, 0 * cars, stations, reverse, poses, cars.astype(np.uint64)))
-    return int((np.abs(twin.reading.offsets[:, 0] - offsets) > STALE_OFFSET).sum())
+    read_m = stations + np.where(reverse, -1, 1) * env.settings.distances_m[0]
+    at_start = (read_m + START_LINE_M) % track.length_m < 2 * START_LINE_M
+    return np.abs(twin.reading.offsets[:, 0] - offsets) > STALE_OFFSET, at_start
 
 
 def _soak(what: str, steps: int, **given: object) -> Iterator[Row]:
@@ -47,10 +52,12 @@ def _soak(what: str, steps: int, **given: object) -> Iterator[Row]:
         seconds, last_mb = time.monotonic() - began, everything_mb()
     detail = f"{warm_mb:.0f} to {last_mb:.0f} MB over {steps:,} steps and {resets:,} resets"
     yield Row(f"{what}, memory growth", detail, 100 * (last_mb / warm_mb - 1), 5, "%", at_most=True)
-    detail = f"{np.isfinite(offsets).sum():,} checked, in {seconds:.0f} s"
-    yield Row(
-        f"{what}, stale frames", detail, _stale(env, env.tracks[0], poses, offsets), 0, "", True
+    wrong, at_start = _compare(env, poses, offsets)
+    detail = (
+        f"of {np.isfinite(offsets[~at_start]).sum():,}, in {seconds:.0f} s; "
+        f"{wrong[at_start].sum()} of the {at_start.sum()} at the start line do not match either"
     )
+    yield Row(f"{what}, stale frames", detail, wrong[~at_start].sum(), 0, "", at_most=True)
 
 
 def lockstep() -> Iterator[Row]:
