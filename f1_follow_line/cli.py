@@ -15,6 +15,7 @@ class _AboveProgressBar(logging.StreamHandler):
         from tqdm import tqdm
 
         tqdm.write(self.format(record), file=self.stream)
+        self.flush()  # or a pipe or a log file would show no progress until the end
 
 
 def _track(a: Namespace) -> None:

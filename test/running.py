@@ -18,7 +18,9 @@ CAPTURED = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 def environment(folder, **more):
     """Scratch folders go under `folder`, and the source is found from there."""
     paths = os.pathsep.join(filter(None, [str(SOURCE), os.environ.get("PYTHONPATH")]))
-    return {**os.environ, "PYTHONPATH": paths, "TMPDIR": str(folder), **more}
+    # Output is buffered, as in a user's shell, whatever this one has set.
+    ours = {"PYTHONPATH": paths, "TMPDIR": str(folder), "PYTHONUNBUFFERED": ""}
+    return {**os.environ, **ours, **more}
 
 
 @contextmanager
