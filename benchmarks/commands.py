@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
+import numpy as np
 import psutil
 
 from benchmarks.tools import Row, memory_mb
@@ -42,19 +43,21 @@ def rows() -> Iterator[Row]:
         seconds = statistics.median(timed(*words, fails=len(words) > 1)[0] for _ in range(5))
         yield Row(what, "median of 5", seconds, 0.5, " s", at_most=True)
     with tempfile.TemporaryDirectory() as folder:
-        taken = {}
         for agent in "qlearning", "dqn":
             out = f"{folder}/{agent}"
-            taken[agent], peak_mb = timed(
-                "train", "--sim", "gazebo", "--agent", agent, "--out", out
-            )
+            seconds, peak_mb = timed("train", "--sim", "gazebo", "--agent", agent, "--out", out)
             laps = _laps(out, "--sim", "gazebo")["laps_completed"]
-            detail = f"{taken[agent]:.0f} s, against {PUBLISHED_S} s; it then drove {laps} lap"
-            yield Row(f"f1 train --agent {agent}", detail, laps * PUBLISHED_S / taken[agent], 3)
+            detail = f"{seconds:.0f} s, against {PUBLISHED_S} s; it then drove {laps} lap"
+            yield Row(f"f1 train --agent {agent}", detail, laps * PUBLISHED_S / seconds, 3)
         yield Row("DQN training's memory", "beside Gazebo", peak_mb, 1500, " MB", at_most=True)
 
         cores = len(os.sched_getaffinity(0))
-        many = ["--num-envs", str(cores), "--out", f"{folder}/many"]
-        seconds, _ = timed("train", "--sim", "gazebo", *many)
-        detail = f"{seconds:.0f} s from start to exit"
-        yield Row(f"f1 train, {cores} Gazebos", detail, taken["qlearning"] / seconds, 0.85 * cores)
+
+        def train_s(cars: int) -> float:
+            out = tempfile.mkdtemp(dir=folder)
+            return timed("train", "--sim", "gazebo", "--num-envs", str(cars), "--out", out)[0]
+
+        # In turns, as a machine's speed drifts.
+        one, many = np.median([(train_s(1), train_s(cores)) for _ in range(3)], axis=0)
+        detail = f"{many:.0f} and {one:.0f} s from start to exit, medians of 3"
+        yield Row(f"f1 train, {cores} Gazebos", detail, one / many, 0.85 * cores)

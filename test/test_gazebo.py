@@ -8,6 +8,7 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
+import psutil
 import pytest
 from gymnasium.utils.env_checker import check_env
 from running import F1, descendants, finished, is_alive, started
@@ -147,6 +148,17 @@ def test_cars_in_a_batch_match_a_single_environment_beside_them(env):
             assert observations[1] == observation
             assert (infos["pose"][1] == info["pose"]).all()
             assert (batch.render()[1] == env.render()).all()
+
+
+def test_a_gazebo_listens_for_others_on_ports_of_its_own(env):
+    def ports(env):
+        env.reset(seed=0)
+        sockets = psutil.Process(server_of(env).process.pid).net_connections("udp")
+        return {each.laddr.port for each in sockets}
+
+    with closing(gymnasium.make(ID, **GIVEN).unwrapped) as other:
+        assert ports(env)
+        assert ports(env).isdisjoint(ports(other))
 
 
 def test_camera_noise_is_seeded_and_a_dropped_environment_leaves_nothing(env, scratch):

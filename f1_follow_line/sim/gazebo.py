@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import socket
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
@@ -33,6 +34,17 @@ log = logging.getLogger(__name__)
 Request = tuple[Any, ...]  # a method of gazebo_server.GazeboCar, and its arguments
 
 
+def _own_discovery_ports() -> dict[str, str]:
+    """On the usual ports Gazebos hear each other, in any partition, and resets stall for 0.1 s."""
+    with socket.socket(type=socket.SOCK_DGRAM) as one, socket.socket(type=socket.SOCK_DGRAM) as two:
+        one.bind(("127.0.0.1", 0))
+        two.bind(("127.0.0.1", 0))
+        return {
+            "GZ_DISCOVERY_MSG_PORT": str(one.getsockname()[1]),
+            "GZ_DISCOVERY_SRV_PORT": str(two.getsockname()[1]),
+        }
+
+
 class Server:
     """One child process. Episodes repeat exactly, so a replay brings a new one up to date."""
 
@@ -45,6 +57,7 @@ class Server:
         self.environment = {
             "GZ_PARTITION": f"{group.folder.name}_{index}",
             "GZ_IP": os.environ.get("GZ_IP", "127.0.0.1"),
+            **_own_discovery_ports(),
         }
         self.episode: list[Request] = []
         self._restarts = self._good_steps = 0
