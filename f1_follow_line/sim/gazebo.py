@@ -76,6 +76,9 @@ class Server:
                 stderr=output,
             )
         os.sched_setaffinity(self.process.pid, self._cores)
+        if self._settings.sim == "gazebo":  # on waking, it must not hold up the others' requests
+            with suppress(OSError):
+                os.sched_setscheduler(self.process.pid, os.SCHED_BATCH, os.sched_param(0))
         self._pipe.send((str(self._world), self._settings, physics_steps(self._settings)))
         self._ready = False
 

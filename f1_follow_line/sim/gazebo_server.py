@@ -67,7 +67,6 @@ class GazeboCar:
         self._command = (0.0, 0.0)
         self._fixture = gz.sim.TestFixture(world)
         self._fixture.on_pre_update(self._actuate)
-        self._fixture.on_post_update(self._measure)
         self._fixture.finalize()
         self._server = self._fixture.server()
         # The renderer starts in its own thread, and skips the frames that fall due meanwhile.
@@ -109,8 +108,9 @@ class GazeboCar:
         left, right = ((joint.velocity(ecm) or [0.0])[0] for joint in self._axles[:2])
         return float((left + right) / 2 * car.WHEEL_RADIUS_M)
 
-    def _actuate(self, _info: Any, ecm: Any) -> None:
+    def _actuate(self, info: Any, ecm: Any) -> None:
         """Drive the joints directly: a published command could arrive a physics step late."""
+        self._ecm, self._time = ecm, info.sim_time
         if self._model is None or self._teleport is not None:
             self._find_parts(ecm)
         if self._teleport is not None:
@@ -125,11 +125,10 @@ class GazeboCar:
             now = (joint.position(ecm) or [0.0])[0]
             joint.set_velocity(ecm, [car.STEERING_GAIN * (angle - now)])
 
-    def _measure(self, info: Any, ecm: Any) -> None:
-        self._time_ns = round(info.sim_time.total_seconds() * 1e6) * 1000
-        if info.iterations % self._physics_steps == 0:
-            pose, spin = self._chassis.world_pose(ecm), self._chassis.world_angular_velocity(ecm)
-            self._state = (pose.x(), pose.y(), pose.yaw(), self._wheel_speed(ecm), spin.z())
+    def _motion(self) -> tuple[float, ...]:
+        ecm = self._ecm
+        pose, spin = self._chassis.world_pose(ecm), self._chassis.world_angular_velocity(ecm)
+        return pose.x(), pose.y(), pose.yaw(), self._wheel_speed(ecm), spin.z()
 
     def _run(self, steps: int) -> None:
         if not self._server.run(True, steps, False):
@@ -137,20 +136,22 @@ class GazeboCar:
 
     def _take_frame(self) -> None:
         """Wait for the frame of this very moment. The parent deals with one that never comes."""
+        time_ns = round(self._time.total_seconds() * 1e6) * 1000
         while True:
             message = self._frames.get()
             stamp = message.header.stamp
-            if abs(stamp.sec * 10**9 + stamp.nsec - self._time_ns) <= 1000:
+            if abs(stamp.sec * 10**9 + stamp.nsec - time_ns) <= 1000:
                 break
         self._frame: Array = np.frombuffer(message.data, np.uint8).reshape(message.height, -1, 3)
 
     def _sense(self) -> tuple[float, ...]:
+        motion = self._motion()  # while the frame is being rendered
         self._take_frame()
         if self._settings.camera_noise:
             noise = self._noise.standard_normal(self._frame.shape, np.float32)
             noisy = self._frame + noise * (255 * self._settings.camera_noise)
             self._frame = noisy.round().clip(0, 255).astype(np.uint8)
-        return (*self._state, *self._tracker(self._frame).tolist())
+        return (*motion, *self._tracker(self._frame).tolist())
 
     def reset(self, x: float, y: float, heading: float, seed: int) -> tuple[float, ...]:
         """Moving the car alone would keep the last episode's motion, so reset the whole world."""
