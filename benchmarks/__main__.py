@@ -10,7 +10,7 @@ import pkgutil
 import sys
 from itertools import chain
 
-from benchmarks.tools import report
+from benchmarks.tools import PEERS, report
 
 SPEED = {
     "gazebo": "gazebo:rows",
@@ -32,7 +32,7 @@ LONGER = {
     "soak": "soak:lockstep",
     "soak-realtime": "soak:real_time",
 }
-PEERS_HINT = "./run python -m pip install sbx-rl stable-baselines3 'numpy<2.3'"
+PEERS_HINT = "./run python -m pip install --target .env/peers sbx-rl stable-baselines3"
 
 
 def main() -> int:
@@ -42,7 +42,7 @@ def main() -> int:
     names = parser.parse_args().names or list(SPEED)
     if unknown := set(names) - set(known):
         parser.error(f"no benchmark is called {unknown.pop()}. Use {', '.join(known)}.")
-    no_peers = "peers" in names and not importlib.util.find_spec("sbx")
+    no_peers = "peers" in names and not (importlib.util.find_spec("sbx") or PEERS.is_dir())
     if no_peers:
         names.remove("peers")
         print(f"SHORT the peers are not installed, so their rows are left out: {PEERS_HINT}")

@@ -2,6 +2,7 @@
 
 import importlib
 import random
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from benchmarks.tools import Row, apart, seconds_each
+from benchmarks.tools import PEERS, Row, apart, seconds_each
 from f1_follow_line.commands.train import train
 from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.policies.loading import load_policy
@@ -41,6 +42,7 @@ def our_rate(given: dict[str, Any], warm: int, timed: int) -> float:
 
 def _peer(library: str, steps_per_call: int = 1) -> Any:
     """Return a peer's DQN on our vector environment, with our network and one update a step."""
+    sys.path.append(str(PEERS))
     import torch
     from stable_baselines3.common.vec_env import VecEnv
 
@@ -89,6 +91,7 @@ def peer_rate(library: str, timed: int) -> float:
 
 def single_environment_trains() -> int:
     """Stable-Baselines3 on plain `gymnasium.make`, unchanged."""
+    sys.path.append(str(PEERS))
     from stable_baselines3 import DQN
     from stable_baselines3.common.env_checker import check_env
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ import psutil
 from f1_follow_line.geometry import Array
 
 SPAWN = multiprocessing.get_context("spawn")
+# Kept apart, as TensorFlow and Keras would load the peers' JAX and PyTorch into our training.
+PEERS = Path(__file__).resolve().parents[1] / ".env/peers"
 
 
 class Row(NamedTuple):
