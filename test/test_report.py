@@ -4,6 +4,7 @@ import io
 import shutil
 from dataclasses import replace
 from html.parser import HTMLParser
+from itertools import combinations
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -13,13 +14,15 @@ from PIL import Image
 
 from f1_follow_line.commands.train import train
 from f1_follow_line.config import dump_settings, load_settings
-from f1_follow_line.evaluation import learning_curves, results
+from f1_follow_line.evaluation import learning_curves, plots, results
+from f1_follow_line.evaluation.figures import png
 from f1_follow_line.evaluation.groups import compare
 from f1_follow_line.evaluation.intervals import mean_and_interval
 from f1_follow_line.evaluation.plots import commands_by_offset
 from f1_follow_line.evaluation.report import write_report
 from f1_follow_line.evaluation.sheets import summary_cell
 from f1_follow_line.evaluation.video import marked_frames
+from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.policies.network import Layer, NetworkPolicy
 from f1_follow_line.policies.pid import Gains, PidPolicy
 from f1_follow_line.policies.table import TablePolicy
@@ -203,3 +206,15 @@ def test_training_leaves_a_learning_curve_even_if_stopped_before_any_episode(tmp
         train(None, {"sim": "twin"}, tmp_path / "stopped", watch=stop)
     for name in ("whole", "stopped"):
         assert Image.open(tmp_path / name / "learning_curve.png").format == "PNG"
+
+
+@pytest.mark.parametrize("count", [1, 2, 4, 5])
+def test_the_maps_and_their_titles_fit_the_picture_and_keep_apart(count, monkeypatch):
+    figures = []
+    monkeypatch.setattr(plots, "png", lambda figure: figures.append(figure) or png(figure))
+    (result,) = results.evaluate({"pid": load_policy("pid", sim="twin")})
+    plots.path_plot({f"seed_{i}": result for i in range(count)})
+    (figure,) = figures
+    boxes = [axes.get_tightbbox() for axes in figure.axes]
+    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))

@@ -40,12 +40,13 @@ def _mark_failure(axes: Axes, result: Result, x: float, y: float) -> None:
 def path_plot(laps: Laps) -> bytes:
     track, columns = next(iter(laps.values())).track, _columns(len(laps))
     width_m, height_m = np.ptp(track.points, axis=0)
-    height_in = np.clip((WIDTH_IN - 2) / columns * height_m / width_m, 1.2, 4.2) + 0.55
+    height_in = np.clip((WIDTH_IN - 2) / columns * height_m / width_m, 1.2, 4.2) + 0.7
     figure, grid = panels(len(laps), columns, height_in)
     colours = _speed_colours([result.trace.speed_mps for result in laps.values()])
     for axes, (label, result) in zip(grid, laps.items(), strict=True):
         trace, settings = result.trace, result.policy.settings
         draw_map(axes, track, settings.road_width_m * settings.scale, trace.reverse)
+        axes.set_adjustable("datalim")  # the layout misplaces the text of a box that shrinks
         last_lap = trace.progress_m >= trace.progress_m.max() - 1.01 * track.length_m
         xy = trace.pose[last_lap, :2]
         path = LineCollection(
