@@ -10,10 +10,9 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-import numpy as np
 import psutil
 
-from benchmarks.tools import Row, memory_mb
+from benchmarks.tools import Row, memory_mb, seconds_each
 
 F1 = (sys.executable, "-m", "f1_follow_line")
 PUBLISHED_S = 266  # the best published time to a first lap on this task
@@ -53,11 +52,10 @@ def rows() -> Iterator[Row]:
 
         cores = len(os.sched_getaffinity(0))
 
-        def train_s(cars: int) -> float:
+        def train(cars: int) -> None:
             out = tempfile.mkdtemp(dir=folder)
-            return timed("train", "--sim", "gazebo", "--num-envs", str(cars), "--out", out)[0]
+            timed("train", "--sim", "gazebo", "--num-envs", str(cars), "--out", out)
 
-        # In turns, as a machine's speed drifts.
-        one, many = np.median([(train_s(1), train_s(cores)) for _ in range(3)], axis=0)
+        one, many = seconds_each(lambda: train(1), lambda: train(cores), repeats=1, rounds=3)
         detail = f"{many:.0f} and {one:.0f} s from start to exit, medians of 3"
         yield Row(f"f1 train, {cores} Gazebos", detail, one / many, 0.85 * cores)
