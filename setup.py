@@ -51,5 +51,5 @@ setup(
         "sweep": ["ray[tune]>=2.61"],
         "benchmarks": ["psutil", "sbx-rl", "stable-baselines3"],
     },
-    entry_points={"console_scripts": [f"f1 = {NAME}.cli:main"]},
+    entry_points={"console_scripts": [f"f1 = {NAME}.cli.main:main"]},
 )

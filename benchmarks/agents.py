@@ -14,9 +14,9 @@ import gymnasium
 import numpy as np
 
 from benchmarks.tools import PEERS, Row, apart, seconds_each
-from f1_follow_line.commands.train import train
 from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.policies.loading import load_policy
+from f1_follow_line.training.api import train
 
 ID = "f1_follow_line:F1FollowLine-v0"
 CARS = 64

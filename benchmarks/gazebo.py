@@ -14,11 +14,11 @@ import gymnasium
 import psutil
 
 from benchmarks.tools import SPAWN, Row, follower, memory_mb, seconds_each
-from f1_follow_line.config import load_settings
-from f1_follow_line.episodes import load_tracks
-from f1_follow_line.sim.gazebo_server import import_gazebo
+from f1_follow_line.settings.reading import load_settings
+from f1_follow_line.sim.gazebo.server import import_gazebo
+from f1_follow_line.sim.gazebo.world import write_world
 from f1_follow_line.track.generator import generate_track
-from f1_follow_line.track.world import write_world
+from f1_follow_line.track.selection import load_tracks
 
 ID = "f1_follow_line:F1FollowLine-v0"
 STEPS = 100

@@ -17,11 +17,11 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
 
 from benchmarks.tools import Row
-from f1_follow_line.processes import ProcessGroup, python_command
-from f1_follow_line.sim.ros.graph import executor_for
-from f1_follow_line.sim.ros.images import image_message
-from f1_follow_line.sim.ros.messages import CMD_VEL, IMAGE, LINE, header
-from f1_follow_line.sim.ros.node_group import NODE_ENVIRONMENT
+from f1_follow_line.ros.graph import executor_for
+from f1_follow_line.ros.images import image_message
+from f1_follow_line.ros.messages import CMD_VEL, IMAGE, LINE, header
+from f1_follow_line.ros.node_group import NODE_ENVIRONMENT
+from f1_follow_line.system.processes import ProcessGroup, python_command
 
 PERIOD_S = 0.05
 FRAMES, WARM_UP_FRAMES = 600, 20

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from benchmarks.tools import Row, on_all_cores
-from f1_follow_line.commands.train import train
 from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.evaluation.laps import drive_laps
 from f1_follow_line.evaluation.metrics import measure
 from f1_follow_line.evaluation.reference import reference_lap_time_s
 from f1_follow_line.evaluation.results import lap_settings
 from f1_follow_line.policies.loading import load_policy
+from f1_follow_line.training.api import train
 
 SEEDS = range(100, 110)
 AGENTS = ("qlearning", "dqn")

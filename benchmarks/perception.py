@@ -8,7 +8,7 @@ import cv2
 from benchmarks.tools import Row, follower, seconds_each
 from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.geometry import Array
-from f1_follow_line.perception import LineTracker
+from f1_follow_line.perception.tracker import LineTracker
 
 
 def threshold(frame: Array) -> Array:

@@ -10,8 +10,8 @@ import psutil
 from benchmarks.tools import Row, memory_mb
 from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.geometry import Array
-from f1_follow_line.sim.base import Starts
-from f1_follow_line.sim.twin import Twin
+from f1_follow_line.sim.twin.simulator import Twin
+from f1_follow_line.task.starts import Starts
 
 STEPS, EPISODE_STEPS, REAL_TIME_S = 200_000, 99, 600
 WARM_UP = 0.1

@@ -1,3 +1,3 @@
-from f1_follow_line.cli import main
+from f1_follow_line.cli.main import main
 
 main()

@@ -11,17 +11,19 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from f1_follow_line import seeding, task
-from f1_follow_line.config import load_settings
-from f1_follow_line.episodes import Grid, load_tracks
 from f1_follow_line.errors import SettingsError
 from f1_follow_line.geometry import Array
 from f1_follow_line.rewards import CAMERA_ONLY, Step, load_reward
 from f1_follow_line.settings import Settings
+from f1_follow_line.settings.reading import load_settings
 from f1_follow_line.sim import make_simulator
-from f1_follow_line.sim.base import Starts
-from f1_follow_line.sim.true_line import TrueLine
+from f1_follow_line.system import seeding
+from f1_follow_line.task import observations as task
+from f1_follow_line.task.actions import Actions
+from f1_follow_line.task.progress import TrueLine
+from f1_follow_line.task.starts import Grid, Starts
 from f1_follow_line.track.centre_line import Track
+from f1_follow_line.track.selection import load_tracks
 
 Info = dict[str, Any]
 ON_THE_LINE = {"track": 0, "station_m": 0.0, "reverse": False}  # reset's options
@@ -61,7 +63,7 @@ class FollowLineVectorEnv(VectorEnv):
         self.action_space = batch_space(self.single_action_space, num_envs)
 
         self.tracks = tracks or load_tracks(settings)
-        self.commands = task.Actions(settings)
+        self.commands = Actions(settings)
         self._reward = load_reward(settings.reward)
         self._observer = task.Observer(settings, num_envs)
         self._grid = Grid(settings, self.tracks)

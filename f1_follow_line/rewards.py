@@ -7,8 +7,8 @@ import numpy as np
 
 from f1_follow_line.errors import SettingsError
 from f1_follow_line.geometry import Array
-from f1_follow_line.plugins import load_plugin
 from f1_follow_line.settings import Settings
+from f1_follow_line.system.plugins import load_plugin
 
 
 class Step(NamedTuple):

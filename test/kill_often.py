@@ -11,9 +11,9 @@ from pathlib import Path
 
 from running import wait_until
 
-from f1_follow_line import runs
-from f1_follow_line.commands.train import train
 from f1_follow_line.policies.loading import load_policy
+from f1_follow_line.system import run_files as runs
+from f1_follow_line.training.api import train
 
 GIVEN = {"sim": "twin", "track": "oval", "check_interval": 20, "episode_steps": 7}
 

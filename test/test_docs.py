@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from f1_follow_line.arguments import parse
+from f1_follow_line.cli.arguments import parse
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "models/policies/README.md", *sorted(ROOT.glob("docs/*.md"))]

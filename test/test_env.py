@@ -11,7 +11,8 @@ from running import SOURCE
 from f1_follow_line import env as env_module
 from f1_follow_line.errors import SettingsError
 from f1_follow_line.settings import Settings
-from f1_follow_line.task import Actions, Observer, mirror_signs
+from f1_follow_line.task.actions import Actions
+from f1_follow_line.task.observations import Observer, mirror_signs
 
 ID, NAN = "f1_follow_line:F1FollowLine-v0", np.nan
 

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from f1_follow_line import seeding
 from f1_follow_line.geometry import (
     angle_between,
     heading,
@@ -13,6 +12,7 @@ from f1_follow_line.geometry import (
     quaternion,
     seen_from,
 )
+from f1_follow_line.system import seeding
 
 quaternions = st.tuples(*[st.floats(-1, 1)] * 4).filter(any).map(np.array)
 sound = quaternions.filter(lambda q: np.abs(q).max() > 0.01)

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from f1_follow_line.policies.loading import load_policy
+from f1_follow_line.training.run_folder import load_states
 
 OWN_CODE = {
     "sarsa": ["--agent", "examples/sarsa.py:Sarsa", "--reward", "examples/smooth_reward.py:reward"]
@@ -60,12 +61,10 @@ def test_a_table_resumes_to_the_values_that_it_reached_then(expected, f1, name):
 @pytest.mark.parametrize("name", ["dqn", "rbf", "race", "alvinn"])
 def test_a_network_resumes_with_its_weights_its_memory_and_its_log(expected, f1, name):
     before, checks = load_policy(f"{name}/last.h5"), Path(name, "checks.csv").read_text()
-    with np.load(f"{name}/resume.npz") as state:
-        remembered = state["replay_added"]
+    remembered = load_states(Path(name))[1]["replay_added"]
     steps = int(checks.splitlines()[-1].split(",")[0]) + 200
     assert not f1("train", "--resume", name, "--steps", steps, "--learning-rate", 1e-9).error
     for old, new in zip(before.layers, load_policy(f"{name}/last.h5").layers, strict=True):
         assert new.kernel == pytest.approx(old.kernel, abs=1e-4)
-    with np.load(f"{name}/resume.npz") as state:
-        assert remembered < state["replay_added"] < remembered + 400
+    assert remembered < load_states(Path(name))[1]["replay_added"] < remembered + 400
     assert Path(name, "checks.csv").read_text().startswith(checks)

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import differential_evolution
 
-from f1_follow_line.commands.train import training_settings
 from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.pid import Gains, PidPolicy
+from f1_follow_line.training.api import training_settings
 
 CANDIDATES, CARS_EACH, STEPS, GENERATIONS = 60, 60, 300, 500
 RANGES = Gains(*np.array([(-0.5, 4), (-0.5, 0.5), (-0.1, 0.1), (0, 8)]))

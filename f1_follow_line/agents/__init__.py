@@ -5,9 +5,9 @@ import pkgutil
 
 from f1_follow_line.agents.base import Agent
 from f1_follow_line.errors import SettingsError
-from f1_follow_line.plugins import load_plugin
 from f1_follow_line.policies.table import table_shape
 from f1_follow_line.settings import Settings
+from f1_follow_line.system.plugins import load_plugin
 
 AGENTS = {
     "qlearning": "f1_follow_line.agents.qlearning:QLearning",

@@ -18,7 +18,7 @@ from f1_follow_line.geometry import Array
 from f1_follow_line.policies.alvinn import UNITS, AlvinnPolicy, drive, hill, network_inputs
 from f1_follow_line.policies.network import forward
 from f1_follow_line.settings import Settings
-from f1_follow_line.task import RETINA_SHAPE
+from f1_follow_line.task.observations import RETINA_SHAPE
 
 TEACHER_GAIN = 4.0  # steering for each unit of the true line's offset
 STRANGE = 8  # pictures in each update that are nothing like a road, and should give no hill

@@ -8,7 +8,8 @@ import numpy as np
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import Policy
 from f1_follow_line.settings import Settings
-from f1_follow_line.task import Actions, mirror_signs
+from f1_follow_line.task.actions import Actions
+from f1_follow_line.task.observations import mirror_signs
 
 
 class Transitions(NamedTuple):

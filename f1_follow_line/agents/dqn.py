@@ -13,7 +13,7 @@ from f1_follow_line.agents.replay import Replay
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.network import NetworkPolicy, forward
 from f1_follow_line.settings import Settings
-from f1_follow_line.task import observation_size
+from f1_follow_line.task.observations import observation_size
 
 # A call into TensorFlow costs as much as a dozen updates, so several steps' updates go together.
 STEPS_PER_CALL, MIN_UPDATES_PER_CALL = 8, 16

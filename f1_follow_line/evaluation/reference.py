@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from f1_follow_line.car import Dynamics, fitted_dynamics
 from f1_follow_line.geometry import Array
 from f1_follow_line.settings import Settings
+from f1_follow_line.sim.car import Dynamics, fitted_dynamics
 from f1_follow_line.track.centre_line import Track
 
 

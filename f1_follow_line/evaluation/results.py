@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from f1_follow_line.env import FollowLineVectorEnv
-from f1_follow_line.episodes import load_tracks
 from f1_follow_line.evaluation.laps import Trace, drive_laps
 from f1_follow_line.evaluation.metrics import measure
 from f1_follow_line.evaluation.reference import reference_lap_time_s
 from f1_follow_line.policies.base import Policy
-from f1_follow_line.runs import SETTINGS
 from f1_follow_line.settings import NetworkSettings, Settings, TrainingSettings
 from f1_follow_line.sim import check_simulator
+from f1_follow_line.system.run_files import SETTINGS
 from f1_follow_line.track.centre_line import Track
+from f1_follow_line.track.selection import load_tracks
 
 
 @dataclass

@@ -10,12 +10,12 @@ from rclpy.context import Context
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from f1_follow_line.config import load_settings
 from f1_follow_line.errors import F1Error, SettingsError
 from f1_follow_line.policies.loading import load_policy
+from f1_follow_line.ros.graph import executor_for, remap_arguments
+from f1_follow_line.ros.node_group import as_text
 from f1_follow_line.settings import Settings
-from f1_follow_line.sim.ros.graph import executor_for, remap_arguments
-from f1_follow_line.sim.ros.node_group import as_text
+from f1_follow_line.settings.reading import load_settings
 
 ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

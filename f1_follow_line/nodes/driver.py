@@ -11,15 +11,16 @@ from nav_msgs.msg import Odometry
 from rclpy.context import Context
 from std_srvs.srv import SetBool
 
-from f1_follow_line import task
 from f1_follow_line.errors import F1Error
 from f1_follow_line.geometry import Array
 from f1_follow_line.nodes.base import F1Node, Given, run_node
 from f1_follow_line.nodes.plan import DEFAULT_POLICY, require_driving_sim
 from f1_follow_line.policies.loading import load_policy
-from f1_follow_line.sim.ros import messages
-from f1_follow_line.sim.ros.graph import REMINDER_S, Feed, Reminder, steady_timer
-from f1_follow_line.sim.ros.wheels import Wheels
+from f1_follow_line.ros import messages
+from f1_follow_line.ros.graph import REMINDER_S, Feed, Reminder, steady_timer
+from f1_follow_line.ros.wheels import Wheels
+from f1_follow_line.task import observations as task
+from f1_follow_line.task.actions import Actions
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ class Driver(F1Node):
         settings = self._policy.settings
         require_driving_sim(settings)
         super().__init__(context, settings)
-        self._observer, self._actions = task.Observer(settings), task.Actions(settings)
+        self._observer, self._actions = task.Observer(settings), Actions(settings)
         self._wheels, self._remind = Wheels(self, settings), Reminder()
         self._enabled, self._line_s = True, time.monotonic()
         self._motion = math.nan, math.nan  # m/s and rad/s
@@ -43,7 +44,7 @@ class Driver(F1Node):
         if self._needs_odometry:
             self._odometry = Feed(self, [(messages.ODOM, Odometry)], self._on_odometry)
         if settings.retina:
-            from f1_follow_line.sim.ros.images import CameraFeed  # OpenCV is large
+            from f1_follow_line.ros.images import CameraFeed  # OpenCV is large
 
             self._input: Feed = CameraFeed(self, self._on_frame)
         else:
@@ -95,7 +96,7 @@ class Driver(F1Node):
         self._drive(observation, line)
 
     def _on_frame(self, image: Any) -> None:
-        from f1_follow_line.sim.ros.images import to_rgb
+        from f1_follow_line.ros.images import to_rgb
 
         try:
             frame = to_rgb(image)

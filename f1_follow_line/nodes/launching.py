@@ -12,10 +12,10 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from f1_follow_line.config import suggestion
 from f1_follow_line.errors import SettingsError, SimulatorError
+from f1_follow_line.ros.node_group import NODE_ENVIRONMENT, as_text
 from f1_follow_line.settings import GROUPS, shown_default
-from f1_follow_line.sim.ros.node_group import NODE_ENVIRONMENT, as_text
+from f1_follow_line.settings.reading import suggestion
 
 PACKAGE = "f1_follow_line"
 LAUNCH_OWN = ("launch-prefix", "launch-prefix-filter", "emulate_tty")

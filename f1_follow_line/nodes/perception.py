@@ -6,13 +6,14 @@ from geometry_msgs.msg import PolygonStamped
 from rclpy.context import Context
 from sensor_msgs.msg import CameraInfo, Image
 
-from f1_follow_line.camera import Camera
 from f1_follow_line.errors import F1Error
 from f1_follow_line.nodes.base import F1Node, Given, run_node, settings_from
-from f1_follow_line.perception import LineTracker, draw_points
-from f1_follow_line.sim.ros import messages
-from f1_follow_line.sim.ros.graph import Feed, Reminder
-from f1_follow_line.sim.ros.images import CameraFeed, image_message, to_rgb
+from f1_follow_line.perception.camera import Camera
+from f1_follow_line.perception.drawing import draw_points
+from f1_follow_line.perception.tracker import LineTracker
+from f1_follow_line.ros import messages
+from f1_follow_line.ros.graph import Feed, Reminder
+from f1_follow_line.ros.images import CameraFeed, image_message, to_rgb
 
 
 class Perception(F1Node):

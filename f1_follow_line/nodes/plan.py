@@ -4,9 +4,9 @@ from typing import Any
 
 from f1_follow_line.errors import SettingsError
 from f1_follow_line.policies.loading import load_policy
+from f1_follow_line.ros.node_group import choose_namespace
 from f1_follow_line.settings import Settings
 from f1_follow_line.sim import check_simulator
-from f1_follow_line.sim.ros.node_group import choose_namespace
 
 DEFAULT_POLICY = "qlearning"
 
@@ -30,7 +30,9 @@ def plan_drive(
     check_simulator(settings)
     nodes = ["driver"] if settings.retina else ["perception", "driver"]
     if settings.sim == "realtime":
-        from f1_follow_line.episodes import load_tracks  # brings SciPy, which the driver must not
+        from f1_follow_line.track.selection import (
+            load_tracks,  # brings SciPy, which the driver must not
+        )
 
         load_tracks(settings)
         nodes.insert(0, "simulator")

@@ -12,18 +12,18 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
-from f1_follow_line.episodes import load_tracks
 from f1_follow_line.errors import SettingsError
 from f1_follow_line.evaluation.odometer import Odometer
 from f1_follow_line.nodes.base import F1Node, Given, run_node, settings_from
 from f1_follow_line.nodes.lap_log import LapLog
 from f1_follow_line.nodes.telemetry import Telemetry
+from f1_follow_line.ros import messages
+from f1_follow_line.ros.graph import JUMP_NS, executor_for
+from f1_follow_line.ros.wheels import command_lifetime_s, command_type
 from f1_follow_line.sim import check_simulator
-from f1_follow_line.sim.base import Starts
-from f1_follow_line.sim.gazebo import Gazebo
-from f1_follow_line.sim.ros import messages
-from f1_follow_line.sim.ros.graph import JUMP_NS, executor_for
-from f1_follow_line.sim.ros.wheels import command_lifetime_s, command_type
+from f1_follow_line.sim.gazebo.client import Gazebo
+from f1_follow_line.task.starts import Starts
+from f1_follow_line.track.selection import load_tracks
 
 START_HELP = "where `reset` puts the car: x and y in m, heading in rad, and the track's index"
 MIN_PAUSE = 0.2  # of a period: a Gazebo that has fallen behind must not starve the other nodes

@@ -7,12 +7,12 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 
-from f1_follow_line.camera import Camera
 from f1_follow_line.geometry import Array
+from f1_follow_line.perception.camera import Camera
+from f1_follow_line.ros import messages
+from f1_follow_line.ros.images import image_message
 from f1_follow_line.settings import Settings
 from f1_follow_line.sim.base import Reading
-from f1_follow_line.sim.ros import messages
-from f1_follow_line.sim.ros.images import image_message
 
 try:
     from tf2_msgs.msg import TFMessage

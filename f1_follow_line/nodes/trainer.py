@@ -7,18 +7,18 @@ from pathlib import Path
 from rclpy.context import Context
 from sensor_msgs.msg import Image
 
-from f1_follow_line.camera import Camera
-from f1_follow_line.commands.train import train
-from f1_follow_line.config import load_settings
 from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.nodes.base import SIGNALS, F1Node, Given, run_node
 from f1_follow_line.nodes.telemetry import Telemetry
-from f1_follow_line.perception import draw_points
+from f1_follow_line.perception.camera import Camera
+from f1_follow_line.perception.drawing import draw_points
+from f1_follow_line.ros import messages
+from f1_follow_line.ros.graph import spinning
+from f1_follow_line.ros.images import image_message
+from f1_follow_line.ros.node_group import choose_namespace
 from f1_follow_line.settings import Settings
-from f1_follow_line.sim.ros import messages
-from f1_follow_line.sim.ros.graph import spinning
-from f1_follow_line.sim.ros.images import image_message
-from f1_follow_line.sim.ros.node_group import choose_namespace
+from f1_follow_line.settings.reading import load_settings
+from f1_follow_line.training.api import train
 
 ROBOT_TOPICS = (messages.IMAGE, messages.CAMERA_INFO, messages.CMD_VEL, messages.ODOM)
 

@@ -11,9 +11,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from f1_follow_line.config import load_settings
 from f1_follow_line.errors import CheckpointError, F1Error, SettingsError
-from f1_follow_line.files import data_path
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.alvinn import UNITS, AlvinnPolicy
 from f1_follow_line.policies.base import FIXED, FORMAT, KEPT, VERSION, Policy
@@ -21,7 +19,9 @@ from f1_follow_line.policies.network import NetworkPolicy, forward
 from f1_follow_line.policies.pid import Gains, PidPolicy
 from f1_follow_line.policies.table import TablePolicy, table_shape
 from f1_follow_line.settings import Settings
-from f1_follow_line.task import RETINA_SHAPE, observation_size
+from f1_follow_line.settings.reading import load_settings
+from f1_follow_line.system.files import data_path
+from f1_follow_line.task.observations import RETINA_SHAPE, observation_size
 
 MAX_BYTES = 256_000_000
 SUFFIXES = (".pkl", ".h5")

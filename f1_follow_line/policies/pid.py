@@ -7,7 +7,7 @@ import numpy as np
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import Policy, plain_pickle
 from f1_follow_line.settings import Settings
-from f1_follow_line.task import Actions
+from f1_follow_line.task.actions import Actions
 
 
 class Gains(NamedTuple):

@@ -6,7 +6,7 @@ from f1_follow_line.errors import DivergedError, SettingsError
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import Policy, plain_pickle
 from f1_follow_line.settings import Settings
-from f1_follow_line.task import observation_size
+from f1_follow_line.task.observations import observation_size
 
 MAX_VALUES = 10_000_000
 

@@ -4,10 +4,10 @@ import importlib.util
 import os
 from collections.abc import Sequence
 
-from f1_follow_line.camera import Camera
-from f1_follow_line.config import gazebo_installed
 from f1_follow_line.errors import SettingsError, SimulatorError
+from f1_follow_line.perception.camera import Camera
 from f1_follow_line.settings import Settings
+from f1_follow_line.settings.reading import gazebo_installed
 from f1_follow_line.sim.base import Simulator
 from f1_follow_line.track.centre_line import Track
 
@@ -49,13 +49,13 @@ def check_simulator(settings: Settings, cars: int = 1) -> None:
 def make_simulator(settings: Settings, tracks: Sequence[Track], cars: int) -> Simulator:
     check_simulator(settings, cars)
     if settings.sim == "twin":
-        from f1_follow_line.sim.twin import Twin
+        from f1_follow_line.sim.twin.simulator import Twin
 
         return Twin(settings, tracks, cars)
     if settings.sim == "gazebo":
-        from f1_follow_line.sim.gazebo import Gazebo
+        from f1_follow_line.sim.gazebo.client import Gazebo
 
         return Gazebo(settings, tracks, cars)
-    from f1_follow_line.sim.ros.simulator import RosSimulator
+    from f1_follow_line.sim.ros import RosSimulator
 
     return RosSimulator(settings, tracks)

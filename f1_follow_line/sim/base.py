@@ -5,17 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from f1_follow_line.geometry import Array
-
-
-class Starts(NamedTuple):
-    """Where some of the cars begin an episode, at rest."""
-
-    cars: Array
-    track: Array  # indices into the simulator's tracks
-    station_m: Array
-    reverse: Array
-    pose: Array  # near that station, in the track's own frame
-    seed: Array  # uint64, for all of the episode's noise
+from f1_follow_line.task.starts import Starts
 
 
 class Reading(NamedTuple):

@@ -11,7 +11,7 @@ from f1_follow_line.errors import TrackError
 from f1_follow_line.geometry import Array
 from f1_follow_line.track import curves
 from f1_follow_line.track.centre_line import Track
-from f1_follow_line.track.clearance import gaps
+from f1_follow_line.track.importing.clearance import gaps
 from f1_follow_line.track.library import LONGEST_M
 
 SHORTEST_M = 60.0

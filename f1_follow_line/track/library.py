@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from f1_follow_line import car
 from f1_follow_line.errors import TrackError
-from f1_follow_line.files import data_path, write_atomically
+from f1_follow_line.system.files import data_path, write_atomically
 from f1_follow_line.track import curves
 from f1_follow_line.track.centre_line import Track
-from f1_follow_line.track.loop import closed_loop
-from f1_follow_line.track.readers import read_points
-from f1_follow_line.track.smoothing import evenly_spaced, smoothed
+from f1_follow_line.track.importing.loop import closed_loop
+from f1_follow_line.track.importing.readers import read_points
+from f1_follow_line.track.importing.smoothing import evenly_spaced, smoothed
 
+TIGHTEST_CORNER_M = 2.0  # the radius that the three default actions can turn
 SHORTEST_M = 1.0
 LONGEST_M = 20_000.0
 
@@ -21,7 +21,7 @@ def shipped_tracks() -> list[str]:
     return sorted(path.stem for path in data_path("worlds/tracks").glob("*.csv"))
 
 
-def load_track(name_or_path: str, min_radius_m: float = car.TIGHTEST_CORNER_M) -> Track:
+def load_track(name_or_path: str, min_radius_m: float = TIGHTEST_CORNER_M) -> Track:
     """Return a shipped track or a track file, closed and smoothed but neither scaled nor moved."""
     path = _find(name_or_path)
     with blaming(path):

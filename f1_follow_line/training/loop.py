@@ -16,8 +16,8 @@ from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.errors import SimulatorError
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import Policy
-from f1_follow_line.runs import RunFolder
 from f1_follow_line.training.records import Records
+from f1_follow_line.training.run_folder import RunFolder
 
 MIN_ROUND = 4  # a reset and a step, to learn and then to check
 

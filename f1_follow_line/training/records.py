@@ -10,9 +10,9 @@ from tensorboardX.event_file_writer import EventsWriter
 from tensorboardX.proto.event_pb2 import Event, SessionLog
 from tensorboardX.proto.summary_pb2 import Summary
 
-from f1_follow_line.files import write_atomically, writing
 from f1_follow_line.geometry import Array
-from f1_follow_line.runs import CHECKS, EPISODES, TENSORBOARD
+from f1_follow_line.system.files import write_atomically, writing
+from f1_follow_line.system.run_files import CHECKS, EPISODES, TENSORBOARD
 
 HEADERS = {EPISODES: "step,return,length,lost,epsilon\n", CHECKS: "step,score,speed_mps,lost\n"}
 FLUSH_EVERY_S = 1.0

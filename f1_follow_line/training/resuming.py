@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from f1_follow_line import runs
 from f1_follow_line.agents import AGENTS
-from f1_follow_line.config import load_settings, with_absolute_paths
 from f1_follow_line.errors import CheckpointError, SettingsError
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import FIXED
 from f1_follow_line.policies.loading import SUFFIXES
 from f1_follow_line.rewards import REWARDS
 from f1_follow_line.settings import Settings
+from f1_follow_line.settings.reading import load_settings, with_absolute_paths
+from f1_follow_line.system.run_files import SETTINGS
+from f1_follow_line.training import run_folder as runs
 from f1_follow_line.training.loop import Progress, checkpoint_name
 
 UNCHANGEABLE = (*FIXED, "bins", "network", "hidden_layers", "dueling", "buffer_size")
@@ -21,9 +22,9 @@ HARMLESS = ("steps", "gui", "pace", "namespace")  # these do not alter what is l
 
 
 def saved_settings(path: Path) -> Settings:
-    if not (path / runs.SETTINGS).is_file():
-        raise CheckpointError(f"{path}: not a run folder, as it has no {runs.SETTINGS}.")
-    return load_settings(path / runs.SETTINGS)
+    if not (path / SETTINGS).is_file():
+        raise CheckpointError(f"{path}: not a run folder, as it has no {SETTINGS}.")
+    return load_settings(path / SETTINGS)
 
 
 def resumed_settings(path: Path, config: str | None, given: dict[str, Any]) -> Settings:

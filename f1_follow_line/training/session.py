@@ -10,13 +10,14 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from f1_follow_line import runs
 from f1_follow_line.agents import agent_class, check_agent
 from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.errors import DivergedError, SettingsError
-from f1_follow_line.evaluation.learning_curves import LEARNING_CURVE, learning_plot
+from f1_follow_line.report.learning_curves import LEARNING_CURVE, learning_plot
 from f1_follow_line.settings import Settings
+from f1_follow_line.system.run_files import CHECKS, require_unused
 from f1_follow_line.training import resuming
+from f1_follow_line.training import run_folder as runs
 from f1_follow_line.training.loop import MIN_ROUND, Progress, Training
 
 STUCK_S = 3
@@ -74,14 +75,14 @@ def run_training(
 ) -> Progress:
     check_training(settings)
     if not resume:
-        runs.require_unused(path)
+        require_unused(path)
     # Gazebo starts up in its own process while the agent's libraries load here.
     with (
         closing(FollowLineVectorEnv(settings.num_envs, config=settings)) as env,
         runs.RunFolder(path) as folder,
     ):
         if not resume:
-            runs.require_unused(path)  # again, now that no other training can take it
+            require_unused(path)  # again, now that no other training can take it
         progress, state = resuming.resume(folder, settings) if resume else (Progress(), {})
         folder.write_settings(settings)
         about = settings.sim, settings.agent, settings.seed, path
@@ -115,6 +116,6 @@ def run_training(
                     folder.discard()
                 raise
             finally:
-                if progress.steps and (path / runs.CHECKS).exists():
+                if progress.steps and (path / CHECKS).exists():
                     _draw_curve(folder, settings.agent)
     return progress

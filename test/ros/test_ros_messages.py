@@ -8,12 +8,12 @@ from builtin_interfaces.msg import Time
 from ros_probe import picture
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from f1_follow_line.camera import Camera
 from f1_follow_line.errors import SettingsError, SimulatorError
+from f1_follow_line.perception.camera import Camera
+from f1_follow_line.ros import messages
+from f1_follow_line.ros.images import to_rgb
+from f1_follow_line.ros.wheels import limited
 from f1_follow_line.settings import Settings
-from f1_follow_line.sim.ros import messages
-from f1_follow_line.sim.ros.images import to_rgb
-from f1_follow_line.sim.ros.wheels import limited
 
 FRAME = picture(100)
 CONVERSIONS = {

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from f1_follow_line.errors import TrackError
+from f1_follow_line.track.importing.readers import read_points
+from f1_follow_line.track.importing.table import read_table
 from f1_follow_line.track.library import load_track
-from f1_follow_line.track.readers import read_points
-from f1_follow_line.track.table import read_table
 
 quick = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 POINTS = [[0.5, 0], [1200.25, -1.5], [1200, 40.5], [-2.5, 40]]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from f1_follow_line.errors import TrackError
 from f1_follow_line.track import curves
-from f1_follow_line.track.importer import import_circuit
+from f1_follow_line.track.importing.importer import import_circuit
 from f1_follow_line.track.library import load_track, save_track
 
 quick = settings(derandomize=True, deadline=None, max_examples=20, database=None)

@@ -1,0 +1,1 @@
+"""The `f1` command: a thin shell over the public API."""

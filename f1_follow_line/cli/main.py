@@ -1,0 +1,95 @@
+"""The `f1` command. Each branch imports its own work, so that help and errors come at once."""
+
+import logging
+import signal
+import sys
+from argparse import Namespace
+
+from f1_follow_line.cli.arguments import given_settings, parse
+from f1_follow_line.errors import F1Error, SettingsError
+from f1_follow_line.settings.reading import load_settings
+
+
+class _AboveProgressBar(logging.StreamHandler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        tqdm.write(self.format(record), file=self.stream)
+        self.flush()  # or a pipe or a log file would show no progress until the end
+
+
+def _track(a: Namespace) -> None:
+    from f1_follow_line.cli import track
+
+    match a.action:
+        case "list":
+            track.list_tracks()
+        case "import":
+            track.import_track(a.file, a.out, a.scale)
+        case "generate":
+            track.generate(a.seed, a.out, a.length, a.difficulty)
+        case "show":
+            width_m = load_settings(a.config, **given_settings(a)).road_width_m
+            track.show(a.name, width_m, a.out, a.json)
+        case "export":
+            from f1_follow_line.cli.export import export
+
+            export(a.name, load_settings(a.config, **given_settings(a)), a.out)
+
+
+def _run(a: Namespace) -> None:
+    given = given_settings(a)
+    match a.command:
+        case "demo":
+            from f1_follow_line.cli.evaluate import demo
+
+            demo(a.config, given, a.out)
+        case "train":
+            from f1_follow_line.training.api import train, train_seeds
+
+            if not isinstance(given.get("seed"), list):
+                train(a.config, given, a.out, a.resume)
+            elif a.resume:
+                raise SettingsError("resume one seed's folder at a time.")
+            else:
+                train_seeds(a.config, given, given["seed"], a.out)
+        case "evaluate":
+            from f1_follow_line.cli.evaluate import evaluate
+
+            evaluate(a.policies, a.config, given, a.laps, a.out, a.json)
+        case "drive":
+            from f1_follow_line.cli.drive import drive
+
+            drive(a.policy, a.config, given)
+        case "perceive":
+            from f1_follow_line.cli.perceive import perceive
+
+            perceive(a.images, a.row, load_settings(a.config, **given), a.out, a.json)
+        case "track":
+            _track(a)
+        case "calibrate":
+            from f1_follow_line.cli.calibrate import calibrate
+
+            calibrate(a.out)
+        case "sweep":
+            from f1_follow_line.cli.sweep import sweep
+
+            sweep(a.file, a.out, a.address)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # even if started in the background
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        arguments = parse(sys.argv[1:])
+        log = logging.getLogger("f1_follow_line")
+        stream = sys.stderr if getattr(arguments, "json", False) else sys.stdout
+        log.handlers, log.propagate = [_AboveProgressBar(stream)], False
+        log.setLevel(logging.INFO)
+        _run(arguments)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except F1Error as error:
+        sys.exit(f"f1: {error}")
+    except OSError as error:
+        sys.exit(f"f1: {error.filename}: {error.strerror}." if error.filename else f"f1: {error}")

@@ -1,0 +1,1 @@
+"""Tables, plots, video and the page."""

@@ -1,0 +1,125 @@
+"""One self-contained page that compares policies, with its plots and numbers as files beside it."""
+
+import base64
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import jinja2
+
+from f1_follow_line.evaluation.results import Result
+from f1_follow_line.report import plots, sheets
+from f1_follow_line.report.groups import Groups, Laps, compare, distinct
+from f1_follow_line.report.learning_curves import learning_plot
+from f1_follow_line.report.table import ROWS
+from f1_follow_line.report.video import onboard_video
+from f1_follow_line.system.files import write_atomically
+
+PAGE = "report.html"
+SLUG_LENGTH = 26  # two of them fit in a file's name, even at four bytes a letter
+SIMULATORS = {
+    "gazebo": "Gazebo in lockstep",
+    "realtime": "Gazebo in real time",
+    "ros": "a running ROS graph",
+    "twin": "the twin, a model of the car and its camera (not Gazebo)",
+}
+
+
+class File(NamedTuple):
+    name: str
+    content: bytes
+
+    @property
+    def data_url(self) -> str:
+        kind = Path(self.name).suffix[1:]
+        return f"data:image/{kind};base64,{base64.b64encode(self.content).decode()}"
+
+
+class Files:
+    """The files beside the page, under names that are safe and differ."""
+
+    def __init__(self) -> None:
+        self.all: list[File] = []
+
+    def add(self, content: bytes, suffix: str, *words: str) -> File:
+        slugs = [re.sub(r"\W+", "-", word)[-SLUG_LENGTH:].strip("-") for word in words]
+        taken = [Path(file.name).stem for file in self.all if file.name.endswith(suffix)]
+        stem = distinct([*taken, "_".join(["report", *slugs])], "{}-{}")[-1]
+        self.all.append(File(stem + suffix, content))
+        return self.all[-1]
+
+
+def write_report(results: list[Result], out: Path) -> Path:
+    """Write the page and its files into `out`, in place of any earlier report's."""
+    policies, groups, tracks = compare(results)
+    files = Files()
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = templates.get_template("page.html.jinja").render(
+        simulators=[SIMULATORS[sim] for sim in sorted({r.metrics["sim"] for r in results})],
+        policies=policies,
+        headings=[label for _, label, _ in ROWS],
+        table=files.add(sheets.metrics_csv(tracks), ".csv", "table"),
+        tracks=[_track_section(name, laps, groups, files) for name, laps in tracks.items()],
+        learning=_learning(policies, groups, files),
+        actions=_actions(policies, files),
+    )
+    out.mkdir(parents=True, exist_ok=True)
+    stale = _linked_files(out / PAGE) - {file.name for file in files.all}
+    for name in stale:
+        (out / name).unlink(missing_ok=True)
+    for name, content in [*files.all, File(PAGE, page.encode(errors="replace"))]:
+        write_atomically(out / name, content)
+    return out / PAGE
+
+
+def _linked_files(page: Path) -> set[str]:
+    """A page links to all of its own files, which is how they are told from the user's."""
+    text = page.read_text("utf-8", errors="replace") if page.is_file() else ""
+    names = map(unquote, re.findall(r'<a class="file" href="([^"]+)"', text))
+    return {name for name in names if re.fullmatch(r"report_[\w-]+\.\w+", name)}
+
+
+def _track_section(name: str, laps: Laps, all_groups: Groups, files: Files) -> Mapping[str, Any]:
+    here = {label: [m for m in members if m in laps] for label, members in all_groups.items()}
+    groups = {label: members for label, members in here.items() if members}
+    videos = {}
+    for label, *_ in groups.values():  # one seed stands for its group, to keep the page small
+        if laps[label].trace.frames:
+            video = onboard_video(laps[label].trace, laps[label].policy.settings)
+            videos[label] = files.add(video, ".webp", "video", name, label)
+    first = next(iter(laps.values()))
+    return {
+        "name": name,
+        "length_m": first.track.length_m,
+        "reverse": first.trace.reverse,
+        "rows": sheets.table_rows(laps, groups),
+        "paths": files.add(plots.path_plot(laps), ".png", "paths", name),
+        "deviation": files.add(plots.deviation_plot(laps, groups), ".png", "deviation", name),
+        "videos": videos,
+        "traces": {
+            label: files.add(sheets.trace_csv(result), ".csv", "trace", name, label)
+            for label, result in laps.items()
+        },
+    }
+
+
+def _learning(policies: Laps, groups: Groups, files: Files) -> File | None:
+    runs = {
+        label: folders
+        for label, members in groups.items()
+        if (folders := [folder for member in members if (folder := policies[member].run_folder)])
+    }
+    return files.add(learning_plot(runs), ".png", "learning") if runs else None
+
+
+def _actions(policies: Laps, files: Files) -> File | None:
+    shown = {label: each for label, each in policies.items() if not each.policy.settings.retina}
+    return files.add(plots.action_plot(shown), ".png", "actions") if shown else None

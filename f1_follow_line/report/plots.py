@@ -1,0 +1,141 @@
+"""The report's pictures of driving. Each is returned as a PNG."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize
+
+from f1_follow_line.evaluation.results import Result
+from f1_follow_line.geometry import Array
+from f1_follow_line.policies.base import Policy
+from f1_follow_line.report.figures import WIDTH_IN, panels, plot_style, png, shortened
+from f1_follow_line.report.groups import Groups, Laps
+from f1_follow_line.task.actions import Actions
+from f1_follow_line.task.observations import Observer
+from f1_follow_line.track.drawing import draw_map
+
+OFFSETS = np.linspace(-1, 1, 401)
+
+
+def _columns(count: int) -> int:
+    return count if count <= 3 else 2 if count == 4 else 3 if count <= 9 else 4
+
+
+def _speed_colours(speeds: Sequence[Array]) -> ScalarMappable:
+    """One scale for all panels. It leaves out the standing start, which would take up most."""
+    low = min(float(np.percentile(each, 2)) for each in speeds)
+    high = max(each.max() for each in speeds)
+    return ScalarMappable(Normalize(max(min(low, high - 0.5), 0), max(high, 0.5)), "viridis")
+
+
+def _mark_failure(axes: Axes, result: Result, x: float, y: float) -> None:
+    if result.trace.ending != "finished":
+        axes.plot(x, y, "X", color="tab:red", markeredgecolor="white", markersize=10, zorder=5)
+
+
+@plot_style()
+def path_plot(laps: Laps) -> bytes:
+    track, columns = next(iter(laps.values())).track, _columns(len(laps))
+    width_m, height_m = np.ptp(track.points, axis=0)
+    height_in = np.clip((WIDTH_IN - 2) / columns * height_m / width_m, 1.2, 4.2) + 0.7
+    figure, grid = panels(len(laps), columns, height_in)
+    colours = _speed_colours([result.trace.speed_mps for result in laps.values()])
+    for axes, (label, result) in zip(grid, laps.items(), strict=True):
+        trace, settings = result.trace, result.policy.settings
+        draw_map(axes, track, settings.road_width_m * settings.scale, trace.reverse)
+        axes.set_adjustable("datalim")  # the layout misplaces the text of a box that shrinks
+        last_lap = trace.progress_m >= trace.progress_m.max() - 1.01 * track.length_m
+        xy = trace.pose[last_lap, :2]
+        path = LineCollection(
+            list(np.stack([xy[:-1], xy[1:]], axis=1)),
+            colors=colours.to_rgba(trace.speed_mps[last_lap][1:]),
+            linewidth=4.5 - 0.6 * columns,
+            capstyle="round",
+            zorder=1.9,
+        )
+        axes.lines[0].set_zorder(1.8)  # the painted line goes under the path, the start over it
+        axes.add_collection(path)
+        _mark_failure(axes, result, *xy[-1])
+        time_s = result.metrics["lap_time_s"]
+        outcome = f"{time_s:.2f} s" if trace.ending == "finished" else trace.ending
+        axes.set_title(f"{shortened(label, columns)}\n{outcome}")
+        if columns > 2:  # ticks take most of the room, and of the time
+            axes.set_axis_off()
+    figure.colorbar(
+        colours, ax=grid, label="speed (m/s)", shrink=min(0.8, 3 / figure.get_figheight())
+    )
+    return png(figure)
+
+
+@plot_style()
+def deviation_plot(laps: Laps, groups: Groups) -> bytes:
+    columns = math.ceil(len(groups) / 4) if len(groups) <= 8 else 3
+    figure, grid = panels(len(groups), columns, 1.8)
+    length_m = next(iter(laps.values())).track.length_m
+    furthest_m = max(length_m, *(result.trace.progress_m.max() for result in laps.values()))
+    # One scale for all that finished: a car that left the road would flatten their curves.
+    finished = [result for result in laps.values() if result.trace.ending == "finished"]
+    reach_m = max([0.01, *(result.metrics["max_deviation_m"] for result in finished)])
+    for axes, (label, members) in zip(grid, groups.items(), strict=True):
+        results = [laps[member] for member in members]
+        for result in results:
+            trace = result.trace
+            left_m = -trace.deviation_m if trace.reverse else trace.deviation_m
+            axes.plot(
+                trace.progress_m, left_m, linewidth=0.8, alpha=1 if len(results) == 1 else 0.7
+            )
+            _mark_failure(axes, result, trace.progress_m[-1], left_m[-1])
+        limit_m = 1.15 * max(reach_m, *(result.metrics["max_deviation_m"] for result in results))
+        axes.axhline(0, color="tab:red", linewidth=0.6, zorder=1)
+        axes.set(xlim=(-0.01 * furthest_m, 1.01 * furthest_m), ylim=(-limit_m, limit_m))
+        axes.set_title(shortened(label, columns), loc="left")
+    figure.supxlabel("distance along the line (m)", size="medium")
+    figure.supylabel("left of the line (m)", size="medium")
+    return png(figure)
+
+
+def commands_by_offset(policy: Policy, offsets: Array, speed_mps: float) -> Array:
+    """Return the command for a line that has the same offset at every look-ahead distance."""
+    settings = policy.settings
+    points = np.repeat(offsets[:, None], len(settings.look_ahead_m), axis=1)
+    straight_on = np.full(len(offsets), speed_mps), np.zeros(len(offsets))
+    observations, _ = Observer(settings, len(offsets))(points, *straight_on, 0)
+    policy.reset()  # a PID would react to the jump from the last line it saw
+    commands = Actions(settings)(policy.act(observations))
+    policy.reset()
+    return commands
+
+
+@plot_style()
+def action_plot(policies: Laps) -> bytes:
+    columns = _columns(len(policies))
+    figure, grid = panels(len(policies), columns, 2.6 if columns < 3 else 2.0)
+    commands = [
+        commands_by_offset(result.policy, OFFSETS, result.metrics["mean_speed_mps"])
+        for result in policies.values()
+    ]
+    colours = _speed_colours([each[:, 0] for each in commands])
+    for axes, (label, result), command in zip(grid, policies.items(), commands, strict=True):
+        linear, angular = command.T
+        if np.isfinite(seen := result.trace.offsets[:, 0]).any():
+            axes.axvspan(np.nanmin(seen), np.nanmax(seen), color="0.93", linewidth=0, zorder=0)
+        axes.plot(OFFSETS, angular, color="0.7", linewidth=0.6, zorder=1)
+        axes.scatter(OFFSETS, angular, s=14, c=colours.to_rgba(linear), linewidths=0, zorder=2)
+        settings = result.policy.settings
+        at = f" at {result.metrics['mean_speed_mps']:.1f} m/s" if settings.observe_speed else ""
+        limit = 1.15 * max(Actions(settings).limits[1], 0.1)
+        axes.set(
+            title=shortened(label, columns) + at,
+            xlim=(-1, 1),
+            ylim=(-limit, limit),
+            xticks=[-1, 0, 1],
+        )
+    figure.supxlabel("offset of the line (positive to the right)", size="medium")
+    figure.supylabel("turn to the left (rad/s)", size="medium")
+    shrink = min(1, 3 / figure.get_figheight())
+    figure.colorbar(colours, ax=grid, label="commanded speed (m/s)", shrink=shrink)
+    return png(figure)

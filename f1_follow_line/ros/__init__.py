@@ -1,0 +1,1 @@
+"""Topics, images and wheels: what the nodes and the ROS simulator share."""

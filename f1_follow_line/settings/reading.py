@@ -1,0 +1,166 @@
+"""Settings as users give them: presets, YAML files, command lines and ROS parameters."""
+
+import difflib
+import importlib.util
+import re
+import reprlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from f1_follow_line.errors import SettingsError
+from f1_follow_line.settings import AGENT_DEFAULTS, Settings
+from f1_follow_line.system.files import data_path
+
+MAX_FILE_BYTES = 1_000_000
+SECTIONS = ("training", *AGENT_DEFAULTS)
+UNSET = ("", "~", "null", "none")
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Leaves every scalar as text, for the setting's own type to read."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
+        mapping = {}
+        for key, value in node.value:
+            name = self.construct_scalar(key).lower().replace("-", "_").replace(" ", "_")
+            where = f"line {key.start_mark.line + 1}: {name}"
+            if name in mapping:
+                raise SettingsError(f"{where} is given twice.")
+            if name == "look_ahead_m" and _has_tight_comma(value):
+                raise SettingsError(f"{where}: write 1.5 for one number, or [1, 5] for two.")
+            if value.value == "" and value.style is None:
+                raise SettingsError(f"{where} has no value. Quote a value that starts with #.")
+            mapping[name] = self.construct_object(value, deep=True)
+        return mapping
+
+
+def _has_tight_comma(node: yaml.Node) -> bool:
+    text = node.start_mark.buffer or ""
+    return bool(re.search(r"\d,\d", text[node.start_mark.pointer : node.end_mark.pointer]))
+
+
+def parse_yaml(text: str, source: object) -> dict[str, Any]:
+    """Return a YAML mapping, with lower-case keys and with text for every scalar."""
+    try:
+        values = yaml.load(text, _TextLoader) or {}
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise SettingsError(f"{source}: {line}{error.problem}. Write `name: value`.") from None
+    except (yaml.YAMLError, SettingsError, RecursionError) as error:
+        raise SettingsError(f"{source}: {error}") from None
+    if not isinstance(values, dict):
+        raise SettingsError(f"{source}: expected lines of `name: value`.")
+    return values
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise SettingsError(f"{path}: a settings file is at most {MAX_FILE_BYTES:,} bytes.")
+    try:
+        return parse_yaml(path.read_text(encoding="utf-8-sig"), path)
+    except UnicodeDecodeError:
+        raise SettingsError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+
+
+def presets() -> list[str]:
+    return sorted(path.stem for path in data_path("config").glob("*.yaml"))
+
+
+def read_config(config: str | Path) -> dict[str, Any]:
+    path = data_path(f"config/{config}.yaml") if config in presets() else Path(config)
+    if not path.is_file():
+        raise SettingsError(f"{config}: no such settings file or preset ({', '.join(presets())}).")
+    return read_yaml(path)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, list(known), n=1)
+    return f" Did you mean {close[0]}?" if close else ""
+
+
+def _read_text(name: str, value: Any) -> Any:
+    """Read the text of a list, or of no value, where the setting takes one."""
+    if not isinstance(value, str) or name not in Settings.model_fields:
+        return value
+    default = Settings.model_fields[name].default
+    if default is None and value.lower() in UNSET:
+        return None
+    if isinstance(default, tuple) and value.startswith("[") and value.endswith("]"):
+        return parse_yaml(f"{name}: {value}", name)[name]
+    return value
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    name, given = str(problem["loc"][0]), problem["input"]
+    if problem["type"] == "extra_forbidden":
+        return f"unknown setting {name}.{suggestion(name, Settings.model_fields)}"
+    cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    if isinstance(given, str) and re.fullmatch(r"-?\d+,\d+", given):
+        cause = "write a decimal point and no thousands separator, or [1, 5] for a list"
+    return f"{name} is {reprlib.repr(given)}: {cause}."
+
+
+def load_settings(
+    config: str | Path | None = None,
+    base: Mapping[str, Any] | None = None,
+    training: bool = False,
+    /,
+    **given: Any,
+) -> Settings:
+    """Return the defaults, overridden by `base`, then `config`, then `given`.
+
+    A section of `config` that is named after an agent holds for that agent only. Its
+    `training` section holds only when training, and then not if it is for another `sim`.
+    """
+    from_file = read_config(config) if config else {}
+    sections = {name: from_file.pop(name) for name in SECTIONS if name in from_file}
+    for name, section in sections.items():
+        if not isinstance(section, dict):
+            raise SettingsError(f"{config}: {name} should hold indented settings.")
+        _validated(section)
+    for_training = sections.pop("training", {})
+    sims = {str(each["sim"]).lower() for each in (for_training, given) if each.get("sim")}
+    if training and len(sims) < 2:
+        from_file |= for_training
+    if "track" in given:
+        given = {"generated_tracks": 0, **given}
+    named = {**(base or {}), **from_file, **given}.get("agent", "qlearning")
+    agent = _validated({"agent": named}).agent
+    if agent.lower() in AGENT_DEFAULTS:
+        given["agent"] = agent = agent.lower()
+    for_agent = {**from_file, **sections.get(agent, {})}
+    settings = _validated({**AGENT_DEFAULTS.get(agent, {}), **(base or {}), **for_agent, **given})
+    if settings.top_speed_mps == 0:
+        raise SettingsError("actions: at least one must move the car forward.")
+    if settings.sim is None:
+        settings = settings.replace(sim="gazebo" if gazebo_installed() or settings.gui else "twin")
+    return settings
+
+
+def _validated(values: Mapping[str, Any]) -> Settings:
+    try:
+        return Settings(**{name: _read_text(name, value) for name, value in values.items()})
+    except ValidationError as error:
+        raise SettingsError(_explain(error.errors()[0])) from None
+
+
+def with_absolute_paths(settings: Settings) -> Settings:
+    """Return settings that mean the same in any working folder."""
+    tracks = [str(Path(t).resolve()) if Path(t).is_file() else t for t in settings.track]
+    dynamics = settings.dynamics and str(Path(settings.dynamics).resolve())
+    return settings.replace(track=tracks, dynamics=dynamics)
+
+
+def dump_settings(settings: Settings) -> str:
+    values = settings.model_dump(mode="json")
+    return yaml.safe_dump(values, sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+
+def gazebo_installed() -> bool:
+    """Say whether Gazebo's Python modules are there, without the time it takes to load them."""
+    names = ("gz.sim", "gz.sim8", "gz.sim9")
+    return bool(importlib.util.find_spec("gz")) and any(map(importlib.util.find_spec, names))

@@ -1,0 +1,1 @@
+"""The twin: a compiled model of the same car, track and camera."""

@@ -1,0 +1,107 @@
+"""The twin: a compiled model of the same car, track and camera, for thousands of cars at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from f1_follow_line.geometry import Array
+from f1_follow_line.perception.camera import Camera
+from f1_follow_line.settings import Settings
+from f1_follow_line.sim.base import Reading
+from f1_follow_line.sim.car import fitted_dynamics
+from f1_follow_line.sim.twin import model
+from f1_follow_line.system import seeding
+from f1_follow_line.task.starts import Starts
+from f1_follow_line.track.centre_line import Track
+from f1_follow_line.track.track_set import TrackSet
+
+# How far things vary, either way, when the `variation` setting is 1.
+DYNAMICS_SPREAD = np.array([0.25, 0.1, 0.1, 0.25, 0.1, 0.2])[:, None]  # as shares
+MAX_DELAY_S = 0.025
+HEIGHT_SPREAD, PITCH_SPREAD_RAD, YAW_SPREAD_RAD = 0.05, 0.003, 0.01
+NOISE_PX, FAR_MISTAKES = 0.75, 0.04
+
+
+class Twin:
+    def __init__(self, settings: Settings, tracks: Sequence[Track], cars: int) -> None:
+        self._settings, self._tracks = settings, tracks
+        self._fitted = np.array(fitted_dynamics(settings.dynamics))[:, None]
+        self._set = TrackSet(tracks)
+
+        camera = Camera.from_settings(settings)
+        per_px = np.array([camera.offset_per_px(distance) for distance in settings.distances_m])
+        self._view = (camera.centre_column - 0.5) * per_px
+        self._noise = settings.variation * NOISE_PX * per_px
+
+        self._everyone = np.arange(cars)
+        self._state = np.zeros((model.STATE_ROWS, cars))
+        self._parameters = np.ones((len(self._fitted) + 1, cars))
+        self._routes = np.ones((cars, 4), np.int64)
+        self._track = np.zeros(cars, int)
+        self._distances = np.tile(settings.distances_m, (cars, 1))
+        self._keys, self._bias = np.zeros(cars, np.uint64), np.zeros(cars)
+        self._steps = np.zeros(cars)
+        self.reading = Reading.empty(cars, len(per_px))._replace(
+            speed_mps=self._state[model.SPEED], turn_radps=self._state[model.YAW_RATE]
+        )
+
+    def reset(self, starts: Starts) -> None:
+        cars, track = starts.cars, starts.track
+        self._state[:, cars] = state = model.state_at_rest(starts.pose)
+        self._track[cars] = track
+        nearest, direction = (
+            self._set.point(track, starts.station_m),
+            np.where(starts.reverse, -1, 1),
+        )
+        route = self._set.firsts[track], self._set.counts[track], direction, nearest
+        self._routes[cars] = np.transpose(route)
+        self._parameters[: model.DELAY, cars], self._parameters[model.DELAY, cars] = self._fitted, 0
+        if self._settings.variation:
+            self._vary(cars, starts.seed)
+        self.reading.pose[cars, :2] = starts.pose[:, :2]
+        self.reading.pose[cars, 2] = state[model.HEADING]
+        self._steps[cars] = self.reading.time_s[cars] = 0
+        self._look(cars)
+
+    def _vary(self, cars: Array, seeds: Array) -> None:
+        """Give each car its own lags, grip, delay and camera mount for this episode."""
+        settings = self._settings
+        draws = (2 * seeding.uniform(seeds, len(self._fitted) + 4) - 1) * settings.variation
+        delay, height, pitch, yaw = draws[-4:]
+        self._parameters[: model.DELAY, cars] *= 1 + DYNAMICS_SPREAD * draws[:-4]
+        self._parameters[model.DELAY, cars] = np.minimum(
+            MAX_DELAY_S * abs(delay), settings.period_s
+        )
+        # A camera that is mounted a little wrong reads the line at other distances.
+        dip = np.arctan2(settings.camera_height_m, settings.distances_m)
+        dip = np.maximum(dip + PITCH_SPREAD_RAD * pitch[:, None], dip / 2)
+        height_m = settings.camera_height_m * (1 + HEIGHT_SPREAD * height[:, None])
+        self._distances[cars] = height_m / np.tan(dip)
+        self._keys[cars], self._bias[cars] = seeds, YAW_SPREAD_RAD * yaw
+
+    def step(self, commands: Array, moving: Array) -> None:
+        period_s, pose = self._settings.period_s, self.reading.pose
+        model.move(self._state, self._parameters, commands, period_s, pose)
+        self._steps += 1
+        np.multiply(self._steps, period_s, out=self.reading.time_s)
+        self._look(self._everyone)
+
+    def _look(self, cars: Array) -> None:
+        offsets, half_line_m = self.reading.offsets, self._settings.line_width_m / 2
+        scene = self._state, self.reading.pose, self._set.poses, self._routes, self._distances
+        model.look(cars, *scene, self._view, half_line_m, offsets)
+        if variation := self._settings.variation:
+            model.disturb(
+                cars, self._keys, self._bias, self._noise, variation * FAR_MISTAKES, offsets
+            )
+
+    def frame(self, car: int) -> Array:
+        from f1_follow_line.sim.twin.picture import draw_view
+
+        track = self._tracks[self._track[car]]
+        _, _, direction, ahead = self._routes[car]
+        station_m = ahead * track.spacing_m - direction * self._settings.distances_m[0]
+        return draw_view(self._settings, track, station_m, direction, self.reading.pose[car])
+
+    def close(self) -> None:
+        pass

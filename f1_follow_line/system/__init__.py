@@ -1,0 +1,1 @@
+"""Files, processes, plug-ins and seeds: nothing here knows about cars."""

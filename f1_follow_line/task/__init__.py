@@ -1,0 +1,1 @@
+"""What a car observes, what it can do, where it starts and how far it has come."""

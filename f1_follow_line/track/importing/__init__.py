@@ -1,0 +1,1 @@
+"""Reading other people's track files, and fitting them to the car."""

@@ -1,0 +1,221 @@
+import base64
+import csv
+import io
+import shutil
+from dataclasses import replace
+from html.parser import HTMLParser
+from itertools import combinations
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from f1_follow_line.evaluation import results
+from f1_follow_line.policies.loading import load_policy
+from f1_follow_line.policies.network import Layer, NetworkPolicy
+from f1_follow_line.policies.pid import Gains, PidPolicy
+from f1_follow_line.policies.table import TablePolicy
+from f1_follow_line.report import learning_curves, plots
+from f1_follow_line.report.figures import png
+from f1_follow_line.report.groups import compare
+from f1_follow_line.report.intervals import mean_and_interval
+from f1_follow_line.report.page import write_report
+from f1_follow_line.report.plots import commands_by_offset
+from f1_follow_line.report.sheets import summary_cell
+from f1_follow_line.report.video import marked_frames
+from f1_follow_line.settings.reading import dump_settings, load_settings
+from f1_follow_line.track.centre_line import Track
+from f1_follow_line.training.api import train
+
+SETTINGS = load_settings(sim="twin", track="oval")
+STRAIGHT, LEFT, RIGHT = np.eye(3)
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(path.read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+    def values(self, name):
+        return [attributes[name] for _, attributes in self.tags if name in attributes]
+
+
+def driven(table):
+    (result,) = results.evaluate({"car": TablePolicy(SETTINGS, np.array(table))}, film=True)
+    result.trace.frames = result.trace.frames[::40]  # keeps the video short
+    return result
+
+
+@pytest.fixture(scope="module")
+def lap():
+    return driven([LEFT] * 8 + [STRAIGHT] + [RIGHT] * 8)
+
+
+@pytest.fixture(scope="module")
+def crash():
+    return driven([LEFT] * 17)
+
+
+def run_folder(path, **changes):
+    path.mkdir(parents=True)
+    (path / "settings.yaml").write_text(dump_settings(SETTINGS.replace(**changes)))
+    (path / "episodes.csv").write_text("step,return\n10,1\n20,3\n")
+    (path / "checks.csv").write_text("step,score\n20,0.5\n")
+    for name in ("best.pkl", "last.pkl"):
+        (path / name).touch()
+    return str(path)
+
+
+def test_the_interval_is_students():
+    # The standard error is 1 / sqrt(3), and tables give t = 4.303 for two degrees of freedom.
+    assert mean_and_interval([1, 2, 3]) == pytest.approx((2, 4.303 / 3**0.5), abs=1e-3)
+    assert np.isnan(mean_and_interval([1])[1])
+
+
+def test_a_group_says_how_many_seeds_a_mean_covers():
+    assert summary_cell([10.0, None, 12.0], ".1f") == ("11.0", "± 12.7 (2 of 3)")
+    assert summary_cell([None, None], ".1f").text == "-"
+    assert summary_cell(["finished", "lost the line"], "").text == "1 of 2 finished"
+
+
+def test_only_runs_that_differ_in_seed_alone_are_grouped(lap, tmp_path):
+    names = [run_folder(tmp_path / f"a/seed_{seed}", seed=seed) for seed in (0, 1)]
+    names += [run_folder(tmp_path / "b", seed=2, gamma=0.5), run_folder(tmp_path / "copy", seed=0)]
+    names += [run_folder(tmp_path / "c", seed=3) + "/last.pkl", "pid"]
+    assert compare([replace(lap, name=name) for name in names]).groups == {
+        "a (2 seeds)": ["a/seed_0", "a/seed_1"],
+        **{name: [name] for name in ("b", "copy", "c/last.pkl", "pid")},
+    }
+
+
+def test_the_page_needs_no_other_file_and_shows_failures(lap, crash, tmp_path):
+    names = [run_folder(tmp_path / f"seed_{seed}", seed=seed) for seed in (0, 1)]
+    out = tmp_path / "out"
+    page = Page(write_report([replace(lap, name=names[0]), replace(crash, name=names[1])], out))
+    pictures = [
+        Image.open(io.BytesIO(base64.b64decode(source.partition(";base64,")[2])))
+        for source in page.values("src")
+    ]
+    assert [picture.format for picture in pictures] == ["PNG", "PNG", "WEBP", "PNG", "PNG"]
+    assert pictures[2].n_frames > 1
+    for words in ("the twin", "(2 seeds)", "1 of 2 finished", crash.trace.ending):
+        assert words in page.text
+    linked = {unquote(link) for link in page.values("href") if link.startswith("report_")}
+    assert linked | {"report.html"} == {path.name for path in out.iterdir()}
+
+    trace = np.genfromtxt(out / "report_trace_oval_seed_0.csv", delimiter=",", names=True)
+    assert np.diff(trace["time_s"]) == pytest.approx(0.05)
+    assert trace["progress_m"][-1] == pytest.approx(147, abs=1)
+
+
+@pytest.mark.filterwarnings("error")
+def test_awkward_names_stay_text_and_never_collide(crash, tmp_path):
+    names = ['<b>&"é" $x^$, 車', "_a b", "_a&b", "_A B", "x" * 250]
+    tracks = [Track("$\\t$ <i>", crash.track.points * size) for size in (1, 1.01)]
+    each = [replace(crash, name=name, track=track) for name in names for track in tracks]
+    page = Page(write_report(each, tmp_path))
+    assert names[0] in page.text and "$\\t$ <i> (2)" in page.text
+    assert not {"b", "i"} & {tag for tag, _ in page.tags}
+    assert len({path.name.lower() for path in tmp_path.glob("report_trace_*")}) == 10
+    with (tmp_path / "report_table.csv").open() as file:
+        assert [row["policy"] for row in csv.DictReader(file)] == names * 2
+
+
+def test_a_second_report_replaces_only_the_first_ones_files(crash, tmp_path):
+    own = [tmp_path / name for name in ("oval.csv", "report_notes.csv", "learning_curve.png")]
+    for path in own:
+        path.write_text("mine")
+    write_report([replace(crash, name="première")], tmp_path)
+    write_report([replace(crash, name="second")], tmp_path)
+    assert not list(tmp_path.glob("*premi*")) and list(tmp_path.glob("*second*"))
+    assert {path.read_text() for path in own} == {"mine"}
+
+
+def test_a_retina_policy_has_no_action_plot_and_no_point(crash, tmp_path):
+    policy = TablePolicy(SETTINGS.replace(retina=True), crash.policy.table)
+    assert (
+        "Action by offset"
+        not in write_report([replace(crash, policy=policy)], tmp_path).read_text()
+    )
+    assert np.array_equal(marked_frames(crash.trace, policy.settings), crash.trace.frames)
+
+
+def test_the_ring_is_drawn_where_the_offset_says(crash):
+    # For a level 90-degree camera, an offset of 0.5 is a quarter of the width right of the middle.
+    black = np.zeros((120, 160, 3), np.uint8)
+    trace = replace(crash.trace, frames=[black] * 2, offsets=np.array([[0.5], [np.nan]]))
+    seen, unseen = marked_frames(trace, SETTINGS.replace(camera_pitch_rad=0))
+    rows, columns = seen[..., 2].nonzero()  # only the ring has any blue
+    assert (columns.mean(), rows.mean()) == pytest.approx((119.5, 59.5 + 80 * 0.35), abs=1)
+    assert not unseen[..., 2].any()
+
+
+def test_action_by_offset_reads_a_table(lap):
+    commands = commands_by_offset(lap.policy, np.array([-0.5, 0, 0.5]), 3)
+    assert commands.tolist() == [[2, 1], [3, 0], [2, -1]]
+
+
+def test_action_by_offset_ignores_what_a_pid_saw_before():
+    settings = SETTINGS.replace(continuous=True, look_ahead_m=(1, 2))
+    zero = np.zeros(2)
+    policy = PidPolicy(settings, Gains(np.array([0.2, 0.1]), zero, np.ones(2), zero))
+    policy.act(np.ones((1, 2)))
+    # A curvature of 0.3 x 0.5 at 3 m/s.
+    assert commands_by_offset(policy, np.array([0.5]), 3)[0] == pytest.approx([3, -0.45])
+
+
+def test_action_by_offset_gives_a_network_its_speed():
+    turns_left_when_fast = Layer(np.array([[0, 0, 0], [-1, 1, 0.0]]), np.zeros(3), "linear")
+    policy = NetworkPolicy(SETTINGS.replace(observe_speed=True), [turns_left_when_fast], b"")
+    assert [commands_by_offset(policy, np.zeros(1), mps)[0, 1] for mps in (1, 2)] == [0, 1]
+
+
+def test_a_million_episodes_become_a_few_means():
+    steps = np.arange(1.0, 1_000_001)
+    x, y = learning_curves.binned(steps, steps % 2, 4)
+    assert x.tolist() == [125_000.5, 375_000.5, 625_000.5, 875_000.5] and set(y) == {0.5}
+
+
+def test_seeds_are_averaged_only_where_all_of_them_ran():
+    long, short = ([0, 10, 20], [0, 10, 20]), ([0, 5], [2, 2])
+    steps, mean, _ = learning_curves.over_seeds([np.array(long), np.array(short)])
+    assert (steps.tolist(), mean.tolist()) == ([0, 5], [1, 3.5])
+
+
+def test_a_run_without_logs_is_still_reported(crash, tmp_path):
+    folder = Path(run_folder(tmp_path / "run"))
+    (folder / "episodes.csv").unlink()
+    shutil.copy(folder / "settings.yaml", folder / "checks.csv")
+    assert "Learning" in write_report([replace(crash, name=str(folder))], folder).read_text()
+
+
+def test_training_leaves_a_learning_curve_even_if_stopped_before_any_episode(tmp_path):
+    def stop(_):
+        raise KeyboardInterrupt
+
+    train(None, {"sim": "twin", "steps": 300}, tmp_path / "whole")
+    with pytest.raises(KeyboardInterrupt):
+        train(None, {"sim": "twin"}, tmp_path / "stopped", watch=stop)
+    for name in ("whole", "stopped"):
+        assert Image.open(tmp_path / name / "learning_curve.png").format == "PNG"
+
+
+@pytest.mark.parametrize("count", [1, 2, 4, 5])
+def test_the_maps_and_their_titles_fit_the_picture_and_keep_apart(count, monkeypatch):
+    figures = []
+    monkeypatch.setattr(plots, "png", lambda figure: figures.append(figure) or png(figure))
+    (result,) = results.evaluate({"pid": load_policy("pid", sim="twin")})
+    plots.path_plot({f"seed_{i}": result for i in range(count)})
+    (figure,) = figures
+    boxes = [axes.get_tightbbox() for axes in figure.axes]
+    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
