@@ -14,7 +14,7 @@ from gymnasium.utils.env_checker import check_env
 from running import F1, descendants, finished, is_alive, started
 
 from f1_follow_line.errors import SimulatorError
-from f1_follow_line.sim.gazebo import client as gazebo
+from f1_follow_line.sim.gazebo import process as gazebo
 
 ID = "f1_follow_line:F1FollowLine-v0"
 GIVEN = {"sim": "gazebo", "track": ["default", "oval"], "render_mode": "rgb_array"}

@@ -19,7 +19,7 @@ from running import SOURCE, (
 
 from f1_follow_line.errors import SimulatorError
 from f1_follow_line.policies.loading import load_policy
-from f1_follow_line.sim.gazebo import client as gazebo
+from f1_follow_line.sim.gazebo import process as gazebo
 from f1_follow_line.system import run_files as runs
 from f1_follow_line.training.api import train
 
