@@ -23,7 +23,6 @@ def _read(path: Path) -> Array:
     size = path.stat().st_size
     if size > MAX_BYTES:
         raise F1Error(f"{path}: an image is at most {MAX_BYTES:,} bytes.")
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR) if size else None
     if image is None:
         raise F1Error(f"{path}: not an image, or a damaged one.")
