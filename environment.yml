@@ -35,6 +35,12 @@ dependencies:
       - jinja2
       - matplotlib
       - pyproj
+      - filelock
+      - gpxpy
+      - rosbags
+      - onnx
+      - onnxruntime
+      - tensorboard<2.22  # later ones need a newer protobuf than Gazebo's
       - tensorboardx
       - threadpoolctl
       - tqdm

@@ -28,6 +28,8 @@ setup(
     ],
     python_requires=">=3.11",
     install_requires=[
+        "filelock",
+        "gpxpy",
         "gymnasium>=1.1",
         "h5py",
         "jinja2",
@@ -48,7 +50,10 @@ setup(
     ],
     extras_require={
         "test": ["pytest", "hypothesis", "psutil"],
-        "sweep": ["ray[tune]>=2.61"],
+        "sweep": ["ray[tune]>=2.61,<2.62"],  # sweeps/tune.py patches a private method
+        "bags": ["rosbags"],
+        "onnx": ["onnx", "onnxruntime"],
+        "sb3": ["stable-baselines3"],
         "benchmarks": ["psutil", "sbx-rl", "stable-baselines3"],
     },
     entry_points={"console_scripts": [f"f1 = {NAME}.cli.main:main"]},

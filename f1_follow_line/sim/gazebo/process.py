@@ -65,6 +65,7 @@ class Server:
                 python_command("sim.gazebo.server", str(theirs.fileno())),
                 # With no display it renders off screen, the same on every desktop.
                 {**self.environment, "DISPLAY": "", "OPENBLAS_NUM_THREADS": "1"},
+                cwd=self._group.folder,  # from /, as in Docker, it would not find its plug-ins
                 pass_fds=[theirs.fileno()],
                 stdout=output,
                 stderr=output,
