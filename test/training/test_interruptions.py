@@ -3,12 +3,12 @@
 import resource
 import signal
 import sys
-from pathlib import Path
 
 import pytest
-from running import SOURCE, (
+from running import (
     F1,
     PATIENCE_S,
+    SOURCE,
     descendants,
     finished,
     is_alive,
