@@ -1,4 +1,6 @@
 import gc
+import os
+import re
 import signal
 import sys
 import tempfile
@@ -199,6 +201,56 @@ def test_a_renderer_that_cannot_start_gives_the_cause_and_the_fix(tmp_path):
     assert "Install Mesa" in run.stderr
     assert "Restarting" not in run.stdout
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("ours", "broken", "expected"),
+    [
+        ("gz-sim-sensors-system", "gone", r"load system plugin \[gone\]"),
+        ('Physics"/>', 'Physics"><engine><filename>gone</filename></engine></plugin>', r"\[gone\]"),
+        ("<scene>", "<scene", "Unable to read"),
+    ],
+    ids=["camera", "physics", "world"],
+)
+def test_a_gazebo_that_lacks_a_part_says_which(monkeypatch, caplog, ours, broken, expected):
+    def spoil(self, start=gazebo.Server._start):
+        self._world.write_text(self._world.read_text().replace(ours, broken))
+        start(self)
+
+    monkeypatch.setattr(gazebo.Server, "_start", spoil)
+    env = gymnasium.make(ID, sim="gazebo")
+    with closing(env), pytest.raises(SimulatorError, match=f"cannot start.*{expected}"):
+        env.reset()
+    assert "Restarting" not in caplog.text
+
+
+def test_a_gazebo_that_hangs_at_its_start_is_waited_for_once(monkeypatch, caplog):
+    monkeypatch.setattr(gazebo, "python_command", lambda *_: ["sleep", "60"])
+    monkeypatch.setattr(gazebo, "START_TIMEOUT_S", 0.1)
+    env = gymnasium.make(ID, sim="gazebo")
+    with closing(env), pytest.raises(SimulatorError, match="cannot start: it stopped answering"):
+        env.reset()
+    assert "Restarting" not in caplog.text
+
+
+def test_gazebo_starts_with_the_root_as_working_folder(env, monkeypatch):
+    monkeypatch.chdir("/")
+    with closing(gymnasium.make(ID, **GIVEN).unwrapped) as other:
+        assert episode(other, 1) == episode(env, 1)
+
+
+@pytest.mark.skipif(not Path(sys.prefix).match(".env/prefix"), reason="not under ./run")
+def test_under_run_gazebo_borrows_only_the_c_library_from_the_machine(env):
+    env.reset(seed=0)
+    mapped = {Path(each.path) for each in psutil.Process(server_of(env).process.pid).memory_maps()}
+    foreign = {
+        path for path in mapped if ".so" in path.name and not path.is_relative_to(sys.prefix)
+    }
+    glibc = r"ld-linux|lib(c|m|mvec|dl|rt|util|anl|resolv|pthread|nss_\w+)[.-]"
+    assert any(path.name.startswith("libEGL_mesa") for path in mapped - foreign)
+    assert [path for path in foreign if not re.match(glibc, path.name)] == []
+    # The machine's list of renderers would lead to ours too, but a bare machine has no list.
+    assert list(Path(os.environ["__EGL_VENDOR_LIBRARY_DIRS"]).glob("*mesa.json"))
 
 
 def test_a_gazebo_too_old_to_reset_is_refused(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import os
 import re
 import socket
 import subprocess
+import time
 from contextlib import suppress
 from multiprocessing import Pipe
 from pathlib import Path
@@ -19,6 +20,8 @@ START_TIMEOUT_S = 120.0
 STEP_TIMEOUT_S = 15.0
 MAX_RESTARTS = 3  # without FORGIVEN_AFTER good steps in between
 FORGIVEN_AFTER = 2000
+# Gazebo carries on after these, with no camera or no physics.
+MISSING_PART = re.compile(r"Failed to (?:load|find) (?:system )?plugin.*|Unable to read file.*")
 RENDERER_HINT = (
     "The camera needs a working EGL. Install Mesa (Debian and Ubuntu: libegl1 libegl-mesa0 "
     "libgl1-mesa-dri), check __EGL_VENDOR_LIBRARY_FILENAMES, or use ./run, which brings its own."
@@ -85,6 +88,9 @@ class Server:
             raise answer
         return answer
 
+    def _output(self) -> str:
+        return re.sub(r"\x1b\[[\d;]*m", "", self._log.read_text(errors="replace"))
+
     def _post_mortem(self) -> str:
         """End the process, and return how it failed with the last errors that it printed."""
         with suppress(subprocess.TimeoutExpired):
@@ -92,15 +98,26 @@ class Server:
         code = self.process.poll()
         self.process.kill()
         self.process.wait()
-        lines = re.sub(r"\x1b\[[\d;]*m", "", self._log.read_text(errors="replace")).splitlines()
+        lines = self._output().splitlines()
         errors = [line for line in lines if re.search("err|fail|unable", line, re.IGNORECASE)]
         said = "".join(f"\n  {line[:300]}" for line in list(dict.fromkeys(errors or lines))[-4:])
         return ("it stopped answering" if code is None else f"it ended with code {code}") + said
 
     def _wait_until_ready(self) -> None:
-        if not self._ready:
-            self._answer(START_TIMEOUT_S)
-            self._ready = True
+        deadline = time.monotonic() + START_TIMEOUT_S
+        while not self._ready:
+            answered = self._pipe.poll(0.2)
+            if missing := MISSING_PART.search(self._output()):
+                self.process.kill()
+                raise SimulatorError(
+                    f"Gazebo cannot start: {missing[0]}\nCheck its installation and any "
+                    "GZ_*_PATH variables, or use sim=twin."
+                )
+            if answered:
+                self._answer(0)
+                self._ready = True
+            elif time.monotonic() > deadline:
+                raise SimulatorError(f"Gazebo cannot start: {self._post_mortem()}")
 
     def send(self, request: Request) -> None:
         if self._unanswered:  # as after Ctrl-C; that answer must not pass for this one's

@@ -1,4 +1,4 @@
-"""The child process that holds one Gazebo and steps it when `client.py` asks."""
+"""The child process that holds one Gazebo and steps it when `process.py` asks."""
 
 import importlib
 import os
@@ -20,8 +20,8 @@ from f1_follow_line.perception.tracker import LineTracker
 from f1_follow_line.settings import Settings
 from f1_follow_line.sim import car
 
-# Module name endings for sim, transport, msgs and math: Jetty, Harmonic, Ionic.
-RELEASES = (("", "", "", ""), ("8", "13", "10", "7"), ("9", "14", "11", "8"))
+# Module name endings for sim, transport, msgs and math: Jetty, Harmonic.
+RELEASES = (("", "", "", ""), ("8", "13", "10", "7"))
 WHEELS = ("rear_left", "rear_right", "front_left", "front_right")
 
 
@@ -50,11 +50,13 @@ def require_reset(server: type) -> None:
     if not hasattr(server, "reset_all"):
         raise SimulatorError(
             "this Gazebo cannot reset from Python, so episodes would not repeat. "
-            "Install Jetty (gz-sim 10), or Harmonic with gz-sim 8.12 or later."
+            "Harmonic must be gz-sim 8.12 or later: with ROS 2 Jazzy, run `sudo apt upgrade`."
         )
 
 
 class GazeboCar:
+    _ecm: Any  # Gazebo's entity-component manager
+
     def __init__(self, world: str, settings: Settings, physics_steps: int) -> None:
         self._gz = gz = import_gazebo()
         self._settings, self._physics_steps = settings, physics_steps
@@ -62,18 +64,20 @@ class GazeboCar:
         self._frames: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._node = gz.transport.Node()
         self._node.subscribe(gz.image.Image, "/camera", self._frames.put)
-        self._model: Any = None
-        self._teleport: Any = None
-        self._command = (0.0, 0.0)
+        self._step_ns = round(settings.period_s * 1e9) // physics_steps
+        self._time_ns = 0
+        # Harmonic drops a fixture's callbacks at a reset, so ours only fetches the world's state.
         self._fixture = gz.sim.TestFixture(world)
-        self._fixture.on_pre_update(self._actuate)
+        self._fixture.on_pre_update(lambda _, ecm: setattr(self, "_ecm", ecm))
         self._fixture.finalize()
         self._server = self._fixture.server()
+        self._run(physics_steps)
+        self._find_parts()
         # The renderer starts in its own thread, and skips the frames that fall due meanwhile.
         while self._frames.empty():
-            self._run(physics_steps)
             time.sleep(0.01)
-        self._run(physics_steps)
+            self._drive(0.0, 0.0)
+        self._drive(0.0, 0.0)
         self._take_frame()
         if settings.gui:
             threading.Thread(target=self._keep_window_on_car, daemon=True).start()
@@ -90,8 +94,8 @@ class GazeboCar:
             pause.wait(1)
             sent += publisher.has_connections() and publisher.publish(message)
 
-    def _find_parts(self, ecm: Any) -> None:
-        sim = self._gz.sim
+    def _find_parts(self) -> None:
+        sim, ecm = self._gz.sim, self._ecm
         self._model = sim.Model(sim.World(sim.world_entity(ecm)).model_by_name(ecm, "f1_car"))
         self._chassis = sim.Link(self._model.link_by_name(ecm, "chassis"))
         self._axles = [sim.Joint(self._model.joint_by_name(ecm, f"{w}_axle")) for w in WHEELS]
@@ -104,43 +108,39 @@ class GazeboCar:
         for joint in self._hubs:
             joint.enable_position_check(ecm, True)
 
-    def _wheel_speed(self, ecm: Any) -> float:
-        left, right = ((joint.velocity(ecm) or [0.0])[0] for joint in self._axles[:2])
+    def _wheel_speed(self) -> float:
+        left, right = ((joint.velocity(self._ecm) or [0.0])[0] for joint in self._axles[:2])
         return float((left + right) / 2 * car.WHEEL_RADIUS_M)
 
-    def _actuate(self, info: Any, ecm: Any) -> None:
-        """Drive the joints directly: a published command could arrive a physics step late."""
-        self._ecm, self._time = ecm, info.sim_time
-        if self._model is None or self._teleport is not None:
-            self._find_parts(ecm)
-        if self._teleport is not None:
-            self._model.set_world_pose_cmd(ecm, self._teleport)
-            self._teleport = None
-        speed, curvature = self._command
-        torque = car.SPEED_GAIN * (speed - self._wheel_speed(ecm))
-        torque = max(-car.MAX_WHEEL_TORQUE_NM, min(car.MAX_WHEEL_TORQUE_NM, torque))
-        for joint in self._axles:
-            joint.set_force(ecm, [torque])
-        for joint, angle in zip(self._hubs, car.steering_angles(curvature), strict=True):
-            now = (joint.position(ecm) or [0.0])[0]
-            joint.set_velocity(ecm, [car.STEERING_GAIN * (angle - now)])
+    def _drive(self, speed: float, curvature: float) -> None:
+        """Run one period, setting the joints directly: a published command could arrive late."""
+        ecm, angles = self._ecm, car.steering_angles(curvature)
+        for _ in range(self._physics_steps):
+            torque = car.SPEED_GAIN * (speed - self._wheel_speed())
+            torque = max(-car.MAX_WHEEL_TORQUE_NM, min(car.MAX_WHEEL_TORQUE_NM, torque))
+            for joint in self._axles:
+                joint.set_force(ecm, [torque])
+            for joint, angle in zip(self._hubs, angles, strict=True):
+                now = (joint.position(ecm) or [0.0])[0]
+                joint.set_velocity(ecm, [car.STEERING_GAIN * (angle - now)])
+            self._run(1)
 
     def _motion(self) -> tuple[float, ...]:
         ecm = self._ecm
         pose, spin = self._chassis.world_pose(ecm), self._chassis.world_angular_velocity(ecm)
-        return pose.x(), pose.y(), pose.yaw(), self._wheel_speed(ecm), spin.z()
+        return pose.x(), pose.y(), pose.yaw(), self._wheel_speed(), spin.z()
 
     def _run(self, steps: int) -> None:
         if not self._server.run(True, steps, False):
             raise RuntimeError("Gazebo has stopped.")  # the parent starts another
+        self._time_ns += steps * self._step_ns
 
     def _take_frame(self) -> None:
         """Wait for the frame of this very moment. The parent deals with one that never comes."""
-        time_ns = round(self._time.total_seconds() * 1e6) * 1000
         while True:
             message = self._frames.get()
             stamp = message.header.stamp
-            if abs(stamp.sec * 10**9 + stamp.nsec - time_ns) <= 1000:
+            if abs(stamp.sec * 10**9 + stamp.nsec - self._time_ns) <= 1000:
                 break
         self._frame: Array = np.frombuffer(message.data, np.uint8).reshape(message.height, -1, 3)
 
@@ -155,24 +155,22 @@ class GazeboCar:
 
     def reset(self, x: float, y: float, heading: float, seed: int) -> tuple[float, ...]:
         """Moving the car alone would keep the last episode's motion, so reset the whole world."""
-        self._command = (0.0, 0.0)
         self._noise = np.random.default_rng(seed)
         self._tracker.reset()
         # Physics reports only poses that differ from its last, so it would miss a repeated start.
-        self._teleport = self._gz.math.Pose3d(x, y, 10, 0, 0, 0)
+        self._model.set_world_pose_cmd(self._ecm, self._gz.math.Pose3d(x, y, 10, 0, 0, 0))
         self._server.reset_all()
         self._run(2)  # the reset happens within these; a pose set any earlier is lost
-        self._teleport = self._gz.math.Pose3d(x, y, 0, 0, 0, heading)
+        self._time_ns = 0
+        self._find_parts()
+        self._model.set_world_pose_cmd(self._ecm, self._gz.math.Pose3d(x, y, 0, 0, 0, heading))
         while not self._frames.empty():
             self._frames.get()
-        self._run(self._physics_steps)
+        self._drive(0.0, 0.0)
         return self._sense()
 
     def step(self, linear: float, angular: float) -> tuple[float, ...]:
-        self._command = car.speed_and_curvature(
-            linear, angular, car.TOP_SPEED_MPS, car.MAX_CURVATURE
-        )
-        self._run(self._physics_steps)
+        self._drive(*car.speed_and_curvature(linear, angular, car.TOP_SPEED_MPS, car.MAX_CURVATURE))
         return self._sense()
 
     def frame(self) -> Array:
