@@ -13,10 +13,10 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from benchmarks.tools import PEERS, Row, apart, seconds_each
+from benchmarks.tools import PEERS, Row, in_new_process, seconds_each
+from f1_follow_line import train
 from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.policies.loading import load_policy
-from f1_follow_line.training.api import train
 
 ID = "f1_follow_line:F1FollowLine-v0"
 CARS = 64
@@ -36,7 +36,7 @@ def our_rate(given: dict[str, Any], warm: int, timed: int) -> float:
 
     endless = {"sim": "twin", "steps": 10**12, "check_interval": 10**6, "variation": 0}
     with tempfile.TemporaryDirectory() as folder, suppress(KeyboardInterrupt):
-        train(None, endless | given, Path(folder), watch=watch)
+        train(Path(folder), watch=watch, **endless | given)
     return timed * given["num_envs"] / (marks[-1] - marks[warm])
 
 
@@ -129,8 +129,8 @@ def decisions_us() -> list[float]:
 
 
 def rows() -> Iterator[Row]:
-    ours = apart(our_rate, {"agent": "qlearning", "num_envs": 4096}, 50, 3000)
-    plain = apart(plain_q_learning)
+    ours = in_new_process(our_rate, {"agent": "qlearning", "num_envs": 4096}, 50, 3000)
+    plain = in_new_process(plain_q_learning)
     detail = f"{ours:,.0f} and {plain:,.0f} steps/s"
     yield Row("Q-learning in the twin, against a plain loop", detail, ours / plain, 100)
 
@@ -151,27 +151,27 @@ def frames_while_learning(warm: int = 200, timed: int = 600) -> tuple[float, int
         "check_interval": 2000,
     }
     with tempfile.TemporaryDirectory() as folder, suppress(KeyboardInterrupt):
-        train(None, given, Path(folder), watch=watch)
+        train(Path(folder), watch=watch, **given)
     wall_s, simulated_s = np.diff(marks[warm:], axis=0).T
     driving = simulated_s > 0  # a reset sets the time back
     return 1 / wall_s[driving].mean(), int((np.rint(20 * simulated_s[driving]) - 1).sum())
 
 
 def real_time_rows() -> Iterator[Row]:
-    rate_hz, missed = apart(frames_while_learning)
+    rate_hz, missed = in_new_process(frames_while_learning)
     yield Row("real time while the DQN learns", f"{missed} frames missed", rate_hz, 19.9, " Hz")
 
 
 def peer_rows() -> Iterator[Row]:
-    ours = apart(our_rate, OUR_DQN, 100, 3000)
+    ours = in_new_process(our_rate, OUR_DQN, 100, 3000)
     for library, timed, target in ("sbx", 800, 2), ("stable_baselines3", 48, 25):
-        theirs = apart(peer_rate, library, timed)
+        theirs = in_new_process(peer_rate, library, timed)
         detail = f"{ours:,.0f} and {theirs:,.0f} steps and updates a second"
         yield Row(f"DQN training, against {library}", detail, ours / theirs, target)
-    network, table, sbx = apart(decisions_us)
+    network, table, sbx = in_new_process(decisions_us)
     yield Row("a DQN decision, against sbx", f"{network:.1f} and {sbx:.1f} µs", sbx / network, 2)
     yield Row(
         "a DQN decision, behind the table's", f"{table:.1f} µs", network - table, 10, " µs", True
     )
-    steps = apart(single_environment_trains)
+    steps = in_new_process(single_environment_trains)
     yield Row("Stable-Baselines3 trains in Gazebo", "after its own check_env", steps, 300, " steps")

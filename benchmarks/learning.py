@@ -2,20 +2,14 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.tools import Row, on_all_cores
-from f1_follow_line.env import FollowLineVectorEnv
-from f1_follow_line.evaluation.laps import drive_laps
-from f1_follow_line.evaluation.metrics import measure
-from f1_follow_line.evaluation.reference import reference_lap_time_s
-from f1_follow_line.evaluation.results import lap_settings
-from f1_follow_line.policies.loading import load_policy
-from f1_follow_line.training.api import train
+from f1_follow_line import evaluate, train
+from f1_follow_line.evaluation.metrics import is_good_lap
 
 SEEDS = range(100, 110)
 AGENTS = ("qlearning", "dqn")
@@ -35,22 +29,14 @@ Lap = dict[str, Any]
 
 
 def laps(checkpoint: Path, sim: str, directions: tuple[bool, ...] = (False, True)) -> list[Lap]:
-    policy = load_policy(checkpoint, sim=sim)
-    found = []
-    with closing(FollowLineVectorEnv(config=lap_settings(policy.settings))) as env:
-        reference_s = reference_lap_time_s(env.tracks[0], env.settings)
-        for reverse in directions:
-            env.settings = env.settings.replace(reverse=reverse)
-            lap = measure(drive_laps(env, policy, 1), env.tracks[0], 1)
-            found.append(lap | {"share": (lap["lap_time_s"] or np.inf) / reference_s})
-    return found
+    return [evaluate(checkpoint, sim=sim, reverse=reverse)[0] for reverse in directions]
 
 
 def _trial(job: tuple[str | None, dict[str, Any], str, tuple[str, ...]]) -> list[Lap]:
     config, given, which, sims = job
     directions = (False, True) if len(sims) == 1 else (False,)
     with tempfile.TemporaryDirectory() as folder:
-        checkpoint = next(train(config, given, Path(folder)).glob(f"{which}.*"))
+        checkpoint = next(train(Path(folder), config=config, **given).glob(f"{which}.*"))
         return [lap for sim in sims for lap in laps(checkpoint, sim, directions)]
 
 
@@ -62,9 +48,6 @@ def _trials(
 
 
 def _row(what: str, trials: list[list[Lap]], target: int) -> Row:
-    def good(lap: Lap) -> bool:
-        return abs(lap["share"] - 1) <= 0.05 and lap["mean_deviation_m"] <= 0.08
-
     def spread(key: str, digits: int) -> str:
         values = [lap[key] for trial in lapped for lap in trial] or [np.nan]
         return "{:.{d}f} ({:.{d}f} to {:.{d}f})".format(
@@ -75,7 +58,9 @@ def _row(what: str, trials: list[list[Lap]], target: int) -> Row:
     detail = (
         f"{len(lapped)} lap, in {spread('lap_time_s', 1)} s, {spread('mean_deviation_m', 3)} m off"
     )
-    return Row(what, detail, sum(all(map(good, trial)) for trial in trials), target, " seeds")
+    return Row(
+        what, detail, sum(all(map(is_good_lap, trial)) for trial in trials), target, " seeds"
+    )
 
 
 def in_gazebo() -> Iterator[Row]:
@@ -96,8 +81,9 @@ def transfer() -> Iterator[Row]:
     for agent in AGENTS:
         trials = _trials({"agent": agent}, "best", "twin", "gazebo")
         yield _row(f"{agent}, from the twin to Gazebo", [trial[1:] for trial in trials], 10)
-        apart = max(abs(gazebo["share"] / twin["share"] - 1) for twin, gazebo in trials)
-        yield Row(f"{agent}, lap times apart", "largest", 100 * apart, 2, "%", at_most=True)
+        times = np.array([[lap["lap_time_s"] or np.nan for lap in trial] for trial in trials])
+        gap = np.abs(times[:, 1] / times[:, 0] - 1).max()
+        yield Row(f"{agent}, lap times apart", "largest", 100 * gap, 2, "%", at_most=True)
 
 
 def departures() -> Iterator[Row]:

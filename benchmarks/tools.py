@@ -50,7 +50,7 @@ def report(rows: Iterable[Row]) -> int:
     return int(short > 0)
 
 
-def apart(function: Callable[..., Any], *arguments: Any) -> Any:
+def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call in a new process, so that one library's threads do not slow the next."""
     with ProcessPoolExecutor(1, SPAWN) as pool:
         return pool.submit(function, *arguments).result()

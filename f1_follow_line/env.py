@@ -1,27 +1,25 @@
 """The Gymnasium environments, over any simulator."""
 
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from f1_follow_line.errors import SettingsError
 from f1_follow_line.geometry import Array
 from f1_follow_line.rewards import CAMERA_ONLY, Step, load_reward
-from f1_follow_line.settings import Settings
-from f1_follow_line.settings.reading import load_settings
-from f1_follow_line.sim import make_simulator
+from f1_follow_line.settings import Settings, usage
+from f1_follow_line.settings.reading import load_settings, suggestion
+from f1_follow_line.sim import for_simulator
+from f1_follow_line.sim.fleet import Fleet
 from f1_follow_line.system import seeding
-from f1_follow_line.task import observations as task
 from f1_follow_line.task.actions import Actions
-from f1_follow_line.task.progress import TrueLine
-from f1_follow_line.task.starts import Grid, Starts
+from f1_follow_line.task.observations import observation_for
+from f1_follow_line.task.starts import Starts
 from f1_follow_line.track.centre_line import Track
 from f1_follow_line.track.selection import load_tracks
 
@@ -55,139 +53,120 @@ class FollowLineVectorEnv(VectorEnv):
         if "max_episode_steps" in given:  # Gymnasium's name for it
             given["episode_steps"] = given.pop("max_episode_steps")
         sources = (None, dict(config)) if isinstance(config, Settings) else (config,)
-        self.settings = settings = load_settings(*sources, num_envs=num_envs, **given)
+        settings = load_settings(*sources, num_envs=num_envs, **given)
+        usage.refuse_ignored("the environment", usage.ALL - usage.ENVIRONMENT, settings, given)
+        self.settings = settings = for_simulator(settings, given, num_envs)
         self.num_envs, self.render_mode = num_envs, render_mode
         self.metadata = {**self.metadata, "render_fps": settings.rate_hz}
-        self.single_observation_space, self.single_action_space = _spaces(settings)
+        self.observation, self.commands = observation_for(settings), Actions(settings)
+        self.single_observation_space = self.observation.space
+        self.single_action_space = self.commands.space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
         self.tracks = tracks or load_tracks(settings)
-        self.commands = Actions(settings)
         self._reward = load_reward(settings.reward)
-        self._observer = task.Observer(settings, num_envs)
-        self._grid = Grid(settings, self.tracks)
-        self._keys: Array | None = None
+        self.measures_progress = self._reward not in CAMERA_ONLY
+        self._keys = np.zeros(num_envs, np.uint64)
+        self._seeded_by: np.random.Generator | None = None
         self._ended: Array = np.zeros(num_envs, bool)
         self._steps = np.zeros(num_envs, np.int64)
-        self._everyone = np.ones(num_envs, bool)
-        self._true_line = TrueLine(self._grid.track_set, num_envs)
-        self._follows = settings.retina or self._reward not in CAMERA_ONLY
-        self._on_track: tuple[Array, Array] = (np.full(num_envs, np.nan),) * 2
-        self._time_s: Array = np.zeros(num_envs)
-        self._due_s = 0.0
-        self.simulator = make_simulator(settings, self.tracks, num_envs)
+        self.fleet = Fleet(settings, self.tracks, num_envs)
+        self.simulator = self.fleet.simulator
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: Info | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Array, Info]:
-        """`options` may give `station_m`, `track` or `reverse`, to start exactly on the line."""
-        cars = np.arange(self.num_envs)
-        if seed is None and self._keys is None:
-            seed = int(self.np_random.integers(2**62))
-        if seed is not None:
-            seeds = np.array(seed, np.uint64)
-            if not seeds.ndim:
-                super().reset(seed=int(seeds))
-                seeds = seeds + cars.astype(np.uint64)
-            self._keys = seeds.reshape(self.num_envs)
+        """`options` may give `station_m`, `track` or `reverse`, to start exactly on the line.
+
+        With `reset_mask`, only the cars that it marks are reset.
+        """
+        options, cars = dict(options or {}), self.fleet.everyone
+        if (mask := options.pop("reset_mask", None)) is not None:
+            if self._seeded_by is None:
+                raise gymnasium.error.ResetNeeded("Reset every car before using reset_mask.")
+            if np.shape(mask) != cars.shape or np.asarray(mask).dtype != bool:
+                raise SettingsError(f"reset_mask must be {self.num_envs} booleans.")
+            cars = cars[mask]
+        for name in options.keys() - ON_THE_LINE.keys():
+            known = [*ON_THE_LINE, "reset_mask"]
+            hint = suggestion(str(name), known) or f" Use {', '.join(known)}."
+            raise SettingsError(f"unknown reset option {name}.{hint}")
+        if options and not self.fleet.kind.can_be_placed:
+            raise SettingsError(f"sim={self.settings.sim} cannot be placed: give no reset options.")
+
+        self._seed(seed, cars)
         keys = self._next_keys(cars)
-        if options and options.keys() & ON_THE_LINE:
-            where = (options.get(name, default) for name, default in ON_THE_LINE.items())
-            self._start(self._grid.place(cars, keys, *where))
+        if options:
+            self._start(self.fleet.places.on_the_line(cars, keys, **ON_THE_LINE | options))
         else:
-            self._start(self._grid.draw(cars, keys))
-        self._ended[:] = False
-        observation, _, _ = self._observe()
-        return observation, self._info()
+            self._start(self.fleet.places.draw(cars, keys))
+        self._ended[cars] = False
+        senses, _ = self.fleet.sense(self.observation.reads_line, self.measures_progress)
+        return self.observation(senses), self._info()
+
+    def _seed(self, seed: Any, cars: Array) -> None:
+        """Each car has a key, from which all its later episodes follow."""
+        if seed is not None and not np.ndim(seed):
+            super().reset(seed=int(seed))
+        if (first := _new_seed(self)) is not None:
+            self._keys[cars] = np.uint64(first % 2**64) + cars.astype(np.uint64)
+        if np.ndim(seed):
+            if len(seed) != self.num_envs:
+                raise SettingsError(f"give one seed, or one for each of {self.num_envs} cars.")
+            seeded = [car for car in cars if seed[car] is not None]
+            self._keys[seeded] = [int(seed[car]) % 2**64 for car in seeded]
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
-        if self._keys is None:
+        if self._seeded_by is None:
             raise gymnasium.error.ResetNeeded("Call reset before step.")
-        actions = self._checked(actions)
+        fleet, actions = self.fleet, self.commands.checked(actions, self.num_envs)
         commands = self.commands(actions)
         restarting = self._ended.nonzero()[0]
-        self.simulator.step(commands, ~self._ended)
+        fleet.step(commands, ~self._ended)
         self._steps += 1
         if len(restarting):
-            self._start(self._grid.draw(restarting, self._next_keys(restarting)))
+            self._start(fleet.places.draw(restarting, self._next_keys(restarting)))
 
-        observation, offsets, lost = self._observe()
+        senses, lost = fleet.sense(self.observation.reads_line, self.measures_progress)
         info = self._info()
         lost[restarting] = False
-        motion = info["speed_mps"], info["pose"], *self._on_track
-        step = Step(offsets, actions, commands, *motion, lost, self.settings)
-        reward = self._reward(step)
+        truth = (
+            info["speed_mps"],
+            info["pose"],
+            fleet.odometer.advance_m,
+            fleet.odometer.deviation_m,
+        )
+        reward = self._reward(Step(senses.offsets, actions, commands, *truth, lost, self.settings))
         reward[restarting] = 0
         truncated = (self._steps >= self.settings.episode_steps) & ~lost
         self._ended = lost | truncated
-        if self.settings.pace:
-            self._keep_pace(self.settings.period_s / self.settings.pace)
-        return observation, reward, lost, truncated, info
-
-    def _checked(self, actions: Any) -> Array:
-        actions = np.asarray(actions)
-        if actions.shape == self.action_space.shape:
-            if self.settings.continuous and np.isfinite(actions).all():
-                return actions
-            whole = actions.dtype.kind in "iu"
-            if whole and actions.min() >= 0 and actions.max() < len(self.settings.actions):
-                return actions
-        raise ValueError(f"each car's action must be in {self.single_action_space}: got {actions}.")
+        return self.observation(senses), reward, lost, truncated, info
 
     def _next_keys(self, cars: Array) -> Array:
-        assert self._keys is not None
         self._keys[cars] = keys = seeding.mix(self._keys[cars])
         return keys
 
     def _start(self, starts: Starts) -> None:
-        self.simulator.reset(starts)
-        self._observer.reset(starts.cars)
+        self.fleet.start(starts)
         self._steps[starts.cars] = 0
-        if self.settings.sim == "ros":  # another robot starts from where it stands
-            pose = self.simulator.reading.pose[0]
-            station_m, reverse = self.tracks[starts.track[0]].bearings(pose)
-            starts = starts._replace(station_m=np.array([station_m]), reverse=np.array([reverse]))
-        self._true_line.reset(starts)
-
-    def _observe(self) -> tuple[Array, Array, Array]:
-        """Return the observation, the offsets behind it, and which cars have lost the line."""
-        reading, settings = self.simulator.reading, self.settings
-        if self._follows:
-            self._on_track = self._true_line.follow(reading.pose)
-        self._offsets = reading.offsets
-        if settings.retina:
-            self._offsets = self._true_line.offsets(reading.pose, settings.distances_m)
-        elapsed_s, self._time_s = reading.time_s - self._time_s, reading.time_s.copy()
-        observation, lost = self._observer(
-            self._offsets, reading.speed_mps, reading.turn_radps, elapsed_s
-        )
-        offsets = observation[:, : len(settings.look_ahead_m)]
-        if settings.retina:
-            observation = np.array([task.retina(frame) for frame in self.frames()])
-        return observation, offsets, lost
 
     def _info(self) -> Info:
-        reading = self.simulator.reading._replace(offsets=self._offsets)
-        info = {}
-        for name, values in zip(reading._fields, reading, strict=True):
-            info[name], info[f"_{name}"] = values.copy(), self._everyone
+        reading = self.simulator.reading._replace(offsets=self.fleet.offsets)
+        masks, info = np.ones((len(reading), self.num_envs), bool), {}
+        for name, values, mask in zip(reading._fields, reading, masks, strict=True):
+            info[name], info[f"_{name}"] = values.copy(), mask
         return info
 
-    def _keep_pace(self, interval_s: float) -> None:
-        now = time.monotonic()
-        self._due_s = max(self._due_s + interval_s, now)
-        time.sleep(self._due_s - now)
-
     def frames(self) -> tuple[Array, ...]:
-        return tuple(self.simulator.frame(car) for car in range(self.num_envs))
+        return tuple(map(self.fleet.frame, range(self.num_envs)))
 
     def render(self) -> tuple[Array, ...] | None:
         return self.frames() if self.render_mode else None
 
     def close_extras(self, **_: Any) -> None:
-        if hasattr(self, "simulator"):
-            self.simulator.close()
+        if hasattr(self, "fleet"):
+            self.fleet.close()
 
 
 class FollowLineEnv(gymnasium.Env):
@@ -200,21 +179,24 @@ class FollowLineEnv(gymnasium.Env):
     End: terminated when the line is lost, truncated after 200 steps.
     Info: the true `pose`, `speed_mps`, `turn_radps`, `time_s` and the raw `offsets`, NaN if unseen.
 
-    `config` is a preset or a YAML file, and any setting can be given by name.
+    `config` is a preset or a YAML file, and any setting of the task can be given by name.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 20}  # noqa: RUF012
 
     def __init__(self, render_mode: str | None = None, **given: Any) -> None:
+        if "num_envs" in given:
+            raise SettingsError("num_envs is for gymnasium.make_vec.")
         self.cars = FollowLineVectorEnv(1, render_mode, **given)
         self.settings, self.render_mode = self.cars.settings, render_mode
         self.metadata = {**self.metadata, "render_fps": self.settings.rate_hz}
         self.observation_space = self.cars.single_observation_space
         self.action_space = self.cars.single_action_space
+        self._seeded_by: np.random.Generator | None = None
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
-        observation, info = self.cars.reset(seed=seed, options=options)
+        observation, info = self.cars.reset(seed=_new_seed(self), options=options)
         return observation[0], _first(info)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
@@ -232,12 +214,9 @@ def _first(info: Info) -> Info:
     return {name: values[0] for name, values in info.items() if name[0] != "_"}
 
 
-def _spaces(settings: Settings) -> tuple[spaces.Box, spaces.Space[Any]]:
-    seen = (
-        spaces.Box(0, 255, task.RETINA_SHAPE, np.uint8)
-        if settings.retina
-        else spaces.Box(-1, 1, (task.observation_size(settings),), np.float32)
-    )
-    if settings.continuous:
-        return seen, spaces.Box(-1, 1, (2,), np.float32)
-    return seen, spaces.Discrete(len(settings.actions))
+def _new_seed(env: FollowLineEnv | FollowLineVectorEnv) -> int | None:
+    """Return a seed if `np_random` is new: made by a seed, made on demand, or set by the user."""
+    if env.np_random is env._seeded_by:
+        return None
+    env._seeded_by, seed = env.np_random, env.np_random_seed
+    return seed if seed is not None and seed >= 0 else int(env.np_random.integers(2**62))

@@ -1,6 +1,7 @@
 """Rewards: plain NumPy functions from one step of every car to one number for each."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -54,12 +55,12 @@ CAMERA_ONLY = (default, original)  # the environment saves the work of finding t
 def load_reward(name: str) -> Reward:
     if name.lower() in REWARDS:
         return REWARDS[name.lower()]
-    function = load_plugin("reward", name, list(REWARDS))
+    return partial(_checked, name, load_plugin("reward", name, list(REWARDS)))
 
-    def checked(step: Step) -> Array:
-        rewards = np.array(function(step), float)
-        if rewards.shape != step.lost.shape or not np.isfinite(rewards).all():
-            raise SettingsError(f"reward {name} must return one finite number for each car.")
-        return rewards
 
-    return checked
+def _checked(name: str, function: Reward, step: Step) -> Array:
+    # The user's code gets offsets of its own, as they may also be the observation.
+    rewards = np.array(function(step._replace(offsets=step.offsets.copy())), float)
+    if rewards.shape != step.lost.shape or not np.isfinite(rewards).all():
+        raise SettingsError(f"reward {name} must return one finite number for each car.")
+    return rewards

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from running import wait_until
 
+from f1_follow_line import train
 from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.system import run_files as runs
-from f1_follow_line.training.api import train
 
 GIVEN = {"sim": "twin", "track": "oval", "check_interval": 20, "episode_steps": 7}
 
@@ -22,7 +22,7 @@ def kill_once(run, after_a_round, delay_s):
     size = (run / runs.CHECKS).stat().st_size
     if (child := os.fork()) == 0:
         try:
-            train(None, {"steps": 10**9}, resume=run)
+            train(resume=run, steps=10**9)
         finally:
             os._exit(1)
     try:
@@ -35,15 +35,15 @@ def kill_once(run, after_a_round, delay_s):
 
 
 def main():
-    run, rng = train(None, {**GIVEN, "steps": 20}, Path("killed")), random.Random(0)
+    run, rng = train(Path("killed"), **{**GIVEN, "steps": 20}), random.Random(0)
     for kill in range(50):
         kill_once(run, kill % 3, rng.uniform(0, 0.02 if kill % 3 else 0.1))
         for name in ("best.pkl", "last.pkl"):
             load_policy(run / name)
         runs.read_table(run / runs.EPISODES)
     steps = int(runs.read_table(run / runs.CHECKS)["step"][-1]) + 40
-    train(None, {"steps": steps}, resume=run)
-    train(None, {**GIVEN, "steps": steps}, Path("unbroken"))
+    train(resume=run, steps=steps)
+    train(Path("unbroken"), **{**GIVEN, "steps": steps})
 
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
 """The environment on the twin. test_gazebo.py holds what only Gazebo can show."""
 
+import copy
+import os
+import pickle
 import warnings
 
 import gymnasium
@@ -8,11 +11,12 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from running import SOURCE
 
-from f1_follow_line import env as env_module
-from f1_follow_line.errors import SettingsError
+from f1_follow_line.errors import SettingsError, SimulatorError
 from f1_follow_line.settings import Settings
+from f1_follow_line.sim import fleet
 from f1_follow_line.task.actions import Actions
-from f1_follow_line.task.observations import Observer, mirror_signs
+from f1_follow_line.task.line_watch import LineWatch
+from f1_follow_line.task.observations import Offsets, Senses
 
 ID, NAN = "f1_follow_line:F1FollowLine-v0", np.nan
 
@@ -111,7 +115,7 @@ def test_pace_waits_out_each_period_and_changes_nothing(monkeypatch):
         def sleep(self, seconds):
             self.now += seconds
 
-    monkeypatch.setattr(env_module, "time", clock := Clock())
+    monkeypatch.setattr(fleet, "time", clock := Clock())
     poses = []
     for env in make(), make(pace=0.5):
         env.reset(seed=0)
@@ -142,10 +146,10 @@ def test_an_unknown_setting_is_named():
 
 
 def observed(frames, speed_mps=0.0, turn_radps=0.0, **given):
-    observer = Observer(Settings(max_gap_s=0.12, **given))
-    motion = np.array([[speed_mps], [turn_radps]])
-    each = [observer(np.array([frame]), *motion, 0.05) for frame in frames]
-    return [(observation[0].tolist(), bool(lost[0])) for observation, lost in each]
+    settings = Settings(max_gap_s=0.12, **given)
+    watch, rest = LineWatch(settings), (*np.array([[speed_mps], [turn_radps], [0]]), None)
+    each = [watch(np.array([frame]), 0.05) for frame in frames]
+    return [(Offsets(settings)(Senses(held, *rest))[0].tolist(), lost[0]) for held, lost in each]
 
 
 def test_a_short_gap_keeps_the_last_offset_and_a_long_one_loses_the_line():
@@ -175,10 +179,92 @@ def test_a_mirror_image_swaps_offsets_and_turn_but_not_speed():
     given = {"look_ahead_m": [1, 2], "observe_speed": True, "observe_turn": True}
     ((left, _),) = observed([[-0.25, -0.5]], 2, 0.5, **given)
     ((right, _),) = observed([[0.25, 0.5]], 2, -0.5, **given)
-    assert (left * mirror_signs(Settings(**given))).tolist() == right
+    assert Offsets(Settings(**given)).mirrored(np.array(left)).tolist() == right
 
 
 def test_actions_are_the_documented_commands():
     assert Actions(Settings())(np.arange(3)).tolist() == [[3, 0], [2, 1], [2, -1]]
     scaled = Actions(Settings(continuous=True))(np.array([[-1, -1], [0, 0.5], [7, 7]]))
     assert scaled.tolist() == [[0, -1], [1.5, 0.5], [3, 1]]
+
+
+def test_reset_mask_resets_only_its_cars():
+    env, untouched = make_vec(3), make_vec(3)
+    for each in env, untouched:
+        each.reset(seed=0)
+        each.step(np.zeros(3, int))
+    info = env.reset(options={"reset_mask": np.array([False, True, False])})[1]
+    assert info["time_s"].tolist() == [0.05, 0, 0.05]
+    poses = [each.step(np.zeros(3, int))[4]["pose"] for each in (env, untouched)]
+    assert (poses[0] == poses[1]).all(axis=1).tolist() == [True, False, True]
+
+
+def test_a_seed_of_none_in_a_list_leaves_that_car_its_own_episodes():
+    env, unseeded = make_vec(2), make_vec(2)
+    env.reset(seed=7), unseeded.reset(seed=7)
+    first, second = env.reset(seed=[1, None])[1]["pose"]
+    assert (first == make().reset(seed=1)[1]["pose"]).all()
+    assert (second == unseeded.reset()[1]["pose"][1]).all()
+
+
+@pytest.mark.parametrize("maker", [make, lambda: make_vec(2)])
+def test_np_random_and_its_seed_decide_the_episodes(maker):
+    env = maker().unwrapped
+    unseeded = env.reset()[1]["pose"]
+    assert (env.reset(seed=env.np_random_seed)[1]["pose"] == unseeded).all()
+    poses = []
+    for seed in 1, 1, 2:
+        env.np_random = np.random.default_rng(seed)
+        poses.append(env.reset()[1]["pose"].tolist())
+    assert poses[0] == poses[1] != poses[2]
+
+
+def test_each_info_mask_is_its_own():
+    env = make_vec(2)
+    info = env.reset(seed=0)[1]
+    info["_pose"][:] = False
+    assert info["_time_s"].all() and env.step(np.zeros(2, int))[4]["_pose"].all()
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copied_twin_goes_on_as_the_original_does(copied):
+    env = make(observe_speed=True, reward=f"{SOURCE}/examples/smooth_reward.py:reward")
+    env.reset(seed=0)
+    twins = env, copied(env)
+    ours, theirs = ([each.step(0)[0].tolist() for _ in range(5)] for each in twins)
+    assert ours == theirs and ours[-1][1] > 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"station": 3}, "Did you mean station_m"),
+        ({"track": 1}, "0 for default"),
+        ({"track": -1}, "track is -1"),
+        ({"track": "oval"}, "its place in the setting"),
+        ({"station_m": NAN}, "metres along the line"),
+        ({"reverse": "no"}, "True or False"),
+    ],
+)
+def test_a_bad_reset_option_is_named(options, message):
+    with pytest.raises(SettingsError, match=message):
+        make().reset(options=options)
+
+
+def test_a_gazebo_cannot_be_forked_copied_or_used_after_closing():
+    env = gymnasium.make(ID, sim="gazebo").unwrapped
+    env.reset(seed=0)
+    if (child := os.fork()) == 0:
+        try:
+            env.step(0)
+        except SimulatorError as error:
+            env.close()
+            os._exit(0 if "fork" in str(error) else 1)
+        os._exit(1)
+    assert os.waitpid(child, 0)[1] == 0
+    assert env.step(0)[4]["time_s"] == 0.05
+    with pytest.raises(SimulatorError, match="cannot be copied"):
+        copy.deepcopy(env)
+    env.close()
+    with pytest.raises(SimulatorError, match="has been closed"):
+        env.step(0)

@@ -1,6 +1,8 @@
-"""Print docs/settings.md, whose tables come from f1_follow_line/settings.py."""
+"""Print docs/settings.md, whose tables come from f1_follow_line/settings/."""
 
-from f1_follow_line.settings import AGENT_DEFAULTS, GROUPS, shown_default
+from f1_follow_line.agents import agent_class
+from f1_follow_line.settings import AGENTS, GROUPS, shown_default, usage
+from f1_follow_line.sim import simulator_kinds
 
 INTRODUCTION = """\
 # Settings
@@ -32,8 +34,16 @@ training:               # only when training, and not if you choose another sim
 
 Files are UTF-8 YAML of up to 1 MB. Letter case in names does not matter. An unknown or repeated
 name, a value out of range and a decimal comma (`1,5`) are errors that name the setting.
+
+A flag, keyword, launch argument or swept setting that the command, the agent or the simulator would
+ignore is an error. Files and node parameters serve several commands, so they may hold more.
+Each command's `--help` lists what it takes, and [the last tables](#who-uses-what) show the rest.
 """
 BOUNDS = {"gt": "over", "ge": "from", "lt": "to under", "le": "to"}
+
+
+def listed(names: frozenset[str]) -> str:
+    return ", ".join(f"`{name}`" for name in sorted(names))
 
 
 def page() -> str:
@@ -54,11 +64,14 @@ def page() -> str:
                 f"| `{name}` | {shown_default(field.default)} | {bounds} | {field.description} |"
             )
         lines.append("")
-    lines += ["## Agents' own defaults", "", "| Agent | Settings |", "|---|---|"]
-    for agent, own in AGENT_DEFAULTS.items():
-        if own:
-            listed = ", ".join(f"`{name}` {shown_default(value)}" for name, value in own.items())
-            lines.append(f"| `{agent}` | {listed} |")
+    lines += ["## Who uses what", "", "| Agent | Its own defaults | Refuses |", "|---|---|---|"]
+    for name in AGENTS:
+        agent = agent_class(name)
+        own = ", ".join(f"`{key}` {shown_default(value)}" for key, value in agent.defaults.items())
+        lines.append(f"| `{name}` | {own} | {listed(usage.OF_AGENTS - agent.uses)} |")
+    lines += ["", "| `sim` | Refuses |", "|---|---|"]
+    for name, kind in simulator_kinds().items():
+        lines.append(f"| `{name}` | {listed(usage.OF_SIMULATORS - kind.honours)} |")
     return "\n".join(lines)
 
 

@@ -1,41 +1,20 @@
-"""What learns. Agents are named by import strings, so TensorFlow loads only when it is used."""
+"""What learns. A built-in agent is a file here, of the name that the `agent` setting lists."""
 
-import os
-import pkgutil
+import importlib
 
-from f1_follow_line.agents.base import Agent
+from f1_follow_line.agents.base import Agent, Learner
 from f1_follow_line.errors import SettingsError
-from f1_follow_line.policies.table import table_shape
-from f1_follow_line.settings import Settings
+from f1_follow_line.settings import AGENTS
 from f1_follow_line.system.plugins import load_plugin
 
-AGENTS = {
-    "qlearning": "f1_follow_line.agents.qlearning:QLearning",
-    "dqn": "f1_follow_line.agents.dqn:DQN",
-    "alvinn": "f1_follow_line.agents.alvinn:Alvinn",
-}
-
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+__all__ = ["Agent", "Learner", "agent_class"]
 
 
-def check_agent(settings: Settings) -> None:
-    """Refuse a wrong name or setting before any slow import."""
-    if settings.agent not in AGENTS:
-        agent_class(settings.agent)
-    elif settings.agent == "alvinn":
-        if not (settings.retina and settings.continuous):
-            raise SettingsError("alvinn needs retina and continuous to be true.")
-    elif settings.retina or settings.continuous:
-        raise SettingsError(f"{settings.agent} needs retina and continuous to be false.")
-    elif settings.agent == "qlearning":
-        table_shape(settings)
-
-
-def agent_class(name: str) -> type[Agent]:
+def agent_class(name: str) -> type[Learner]:
     if name in AGENTS:
-        return pkgutil.resolve_name(AGENTS[name])
+        members = vars(importlib.import_module(f"{__name__}.{name}")).items()
+        return next(v for k, v in members if k.lower() == name and isinstance(v, type))
     found = load_plugin("agent", name, list(AGENTS))
-    if not (isinstance(found, type) and issubclass(found, Agent)):
+    if not (isinstance(found, type) and issubclass(found, Learner)):
         raise SettingsError(f"agent {name} must be a subclass of f1_follow_line.agents.Agent.")
     return found

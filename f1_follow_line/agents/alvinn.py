@@ -8,17 +8,18 @@ import math
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
-from f1_follow_line.agents.base import Agent, Transitions
-from f1_follow_line.agents.keras_tools import adam
+from f1_follow_line.agents.base import EPSILON_SETTINGS, Agent, Transitions
+from f1_follow_line.agents.keras_tools import tf
+from f1_follow_line.agents.losses import mean_loss
 from f1_follow_line.agents.networks import Network
+from f1_follow_line.agents.optimiser import Optimiser, settled_rate
 from f1_follow_line.agents.replay import Replay
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.alvinn import UNITS, AlvinnPolicy, drive, hill, network_inputs
 from f1_follow_line.policies.network import forward
-from f1_follow_line.settings import Settings
-from f1_follow_line.task.observations import RETINA_SHAPE
+from f1_follow_line.settings import Settings, usage
+from f1_follow_line.task.observations import RETINA_SHAPE, Retina
 
 TEACHER_GAIN = 4.0  # steering for each unit of the true line's offset
 STRANGE = 8  # pictures in each update that are nothing like a road, and should give no hill
@@ -26,17 +27,34 @@ PIXELS = math.prod(RETINA_SHAPE)
 
 
 class Alvinn(Agent):
+    defaults = {  # noqa: RUF012
+        "retina": True,
+        "continuous": True,
+        "hidden_layers": (32, 32),
+        "learning_rate": 0.002,
+        "batch_size": 32,
+        "buffer_size": 16_000,
+        "updates_per_step": 0.5,
+        "steps": 4000,
+        "exploration_steps": 1500,
+        "epsilon_end": 0.3,
+    }
+    uses = EPSILON_SETTINGS | usage.names(
+        "mirror settle network hidden_layers learning_rate batch_size buffer_size updates_per_step"
+    )
+    observations, discrete = (Retina,), False
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._network = Network(settings.network, PIXELS, settings.hidden_layers, len(UNITS))
         self._replay = Replay(settings.buffer_size, PIXELS + 1, np.float16)
         start = self._network.initial_parameters(self.rng)
-        self.learned = np.stack([start, 0 * start, 0 * start])  # with Adam's two moments
+        self._optimiser, self._layers = Optimiser(start), self._network.layers(start)
         self.updates, self.updates_due = 0, 0.0
         self._update = tf.function(self._run_update, jit_compile=True, autograph=False)
 
     def greedy(self, observations: Array) -> Array:
-        return drive(forward(self._network.layers(self.learned[0]), network_inputs(observations)))
+        return drive(forward(self._layers, network_inputs(observations)))
 
     def act(self, observations: Array) -> Array:
         """Keep moving however unsure, and with a chance of epsilon steer at random."""
@@ -51,7 +69,7 @@ class Alvinn(Agent):
         steering = np.clip(-TEACHER_GAIN * batch.offsets[seen, 0], -1, 1)
         if self.settings.mirror:
             retinas, steering = (
-                np.vstack([retinas, retinas[:, :, ::-1]]),
+                np.vstack([retinas, self.observation.mirrored(retinas)]),
                 np.r_[steering, -steering],
             )
         self._replay.add(np.column_stack([steering, retinas.reshape(len(retinas), PIXELS)]))
@@ -62,9 +80,9 @@ class Alvinn(Agent):
             targets = np.vstack([hill(rows[:, 0]), np.zeros((STRANGE, len(UNITS)), np.float32)])
             self.updates += 1
             self.updates_due -= 1
-            schedule = np.array([self.updates, self.learning_rate], np.float32)
-            inputs = self.learned, network_inputs(pictures).T, targets.T, schedule
-            self.learned = self._update(*inputs).numpy()
+            rate = np.array(settled_rate(self.settings, self.steps), np.float32)
+            parameters, loss = self._update(network_inputs(pictures).T, targets.T, rate)
+            self._layers, self.logs["loss"] = self._network.layers(parameters.numpy()), float(loss)
 
     def _strange(self) -> Array:
         """Return random blocks of random size and contrast, from blank to stark."""
@@ -74,22 +92,23 @@ class Alvinn(Agent):
         contrast = 255 * self.rng.random((STRANGE, 1, 1, 1), np.float32) ** 2
         return contrast * blocks[:, down][:, :, across]
 
-    def _run_update(self, learned: Any, inputs: Any, targets: Any, schedule: Any) -> Any:
-        parameters, mean, square = tf.unstack(learned)
-        with tf.GradientTape() as tape:
-            tape.watch(parameters)
-            loss = tf.reduce_mean(tf.square(self._network(parameters, inputs) - targets))
-        step, mean, square = adam(
-            tape.gradient(loss, parameters), mean, square, *tf.unstack(schedule)
+    def _run_update(self, inputs: Any, targets: Any, rate: Any) -> tuple[Any, Any]:
+        self._optimiser.adam.learning_rate = rate
+        (loss,) = self._optimiser.minimise(
+            lambda parameters: (mean_loss("mse", self._network(parameters, inputs) - targets),)
         )
-        return tf.stack([parameters - step, mean, square])
+        return tf.identity(self._optimiser.parameters), loss
 
     def policy(self) -> AlvinnPolicy:
-        return self._network.policy(AlvinnPolicy, self.settings, self.learned[0])
+        return self._network.policy(AlvinnPolicy, self.settings, self._optimiser.parameters.numpy())
 
     def state(self) -> dict[str, Array]:
-        return super().state() | self._replay.state()
+        learned = self._optimiser.parameters.numpy(), *self._optimiser.moments()
+        return super().state() | self._replay.state() | {"learned": np.stack(learned)}
 
     def restore(self, state: dict[str, Array]) -> None:
         self._replay.restore(state)
+        parameters, *moments = state.pop("learned")
         super().restore(state)
+        self._optimiser.restore(parameters, moments, self.updates)
+        self._layers = self._network.layers(parameters)

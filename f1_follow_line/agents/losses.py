@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import tensorflow as tf
+from f1_follow_line.agents.keras_tools import tf
 
 
 def mean_loss(name: str, error: Any, slope: float = 1.0) -> Any:

@@ -7,10 +7,9 @@ import math
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
-import keras
 import numpy as np
 
-from f1_follow_line.agents.keras_tools import h5_bytes
+from f1_follow_line.agents.keras_tools import h5_bytes, keras
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import header
 from f1_follow_line.policies.network import Layer, NetworkPolicy
@@ -81,9 +80,10 @@ class Network:
 
     def layers(self, parameters: Array) -> list[Layer]:
         each = zip(self._weights(parameters, np), self._activations, strict=True)
-        return [Layer(kernel.T, bias[:, 0], activation) for (kernel, bias), activation in each]
+        first, *rest = (Layer(kernel.T, bias[:, 0], name) for (kernel, bias), name in each)
+        return [first._replace(radial=self._radial), *rest]
 
     def policy(self, kind: type[P], settings: Settings, parameters: Array) -> P:
         layers = self.layers(parameters)
-        self.model.set_weights([part for layer in layers for part in layer[:2]])
+        self.model.set_weights([part for layer in layers for part in (layer.kernel, layer.bias)])
         return kind(settings, layers, h5_bytes(self.model, header(kind.kind, settings)))

@@ -3,26 +3,37 @@
 import numpy as np
 from numba import njit
 
-from f1_follow_line.agents.base import Agent, Transitions
+from f1_follow_line.agents.base import EPSILON_SETTINGS, Agent, Transitions
+from f1_follow_line.agents.mirror import Mirror
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.table import TablePolicy, state_index, table_shape
-from f1_follow_line.settings import Settings
+from f1_follow_line.settings import Settings, usage
+from f1_follow_line.task.observations import Offsets
 
 SETTLING_VISITS = 100  # alpha has halved once a value has had this many updates
 
 
 class QLearning(Agent):
+    uses = EPSILON_SETTINGS | usage.names("gamma alpha mirror settle bins")
+    observations, continuous = (Offsets,), False
+
+    @classmethod
+    def check(cls, settings: Settings) -> None:
+        super().check(settings)
+        table_shape(settings)
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.table = np.zeros(table_shape(settings))
         self.visits = np.zeros_like(self.table)
+        self._mirror = Mirror(settings)
 
     def greedy(self, observations: Array) -> Array:
         return self.table.take(state_index(observations, self.settings.bins), axis=0).argmax(axis=1)
 
     def learn(self, batch: Transitions) -> None:
         settings = self.settings
-        for steps in self.with_mirror_images(batch):
+        for steps in self._mirror(batch):
             update(
                 self.table,
                 self.visits,

@@ -1,18 +1,19 @@
 """The command line's grammar. The settings' options come from `settings.py`."""
 
 import argparse
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NoReturn
 
 from f1_follow_line import settings as s
 from f1_follow_line.errors import SettingsError
-from f1_follow_line.settings.reading import suggestion
+from f1_follow_line.settings import usage
+from f1_follow_line.settings.reading import presets, suggestion
 
 POLICY_HELP = "a run folder, a checkpoint file, or qlearning, dqn, pid, race or race_pid"
 TRACK_HELP = "a shipped track's name or a track file"
 OPTIONS = {f"--{name.replace('_', '-')}": f for name, f in s.Settings.model_fields.items()}
 TRUTH_WORDS = ("true", "false", "yes", "no", "on", "off", "1", "0")
-DRIVING = (s.SimulationSettings, s.CameraSettings, s.WorldSettings, s.RobotSettings)
 
 
 class Parser(argparse.ArgumentParser):
@@ -24,18 +25,20 @@ class Parser(argparse.ArgumentParser):
         if message.startswith("unrecognized arguments: --"):
             option = message.split()[2].partition("=")[0]
             if option in OPTIONS:
-                message = f"this command does not take {option}"
+                message = f"this command does not take {option}, as it would ignore it"
             else:
                 message, hint = f"unknown setting {option}", suggestion(option, OPTIONS)
         raise SettingsError(f"{message}.{hint} See `{self.prog} --help`.")
 
 
-def _add_settings(parser: Parser, shown: tuple[type[s.Group], ...], several: str = "") -> None:
-    """Accept every setting, and list those of the `shown` groups in the help."""
-    parser.add_argument("--config", metavar="PRESET|FILE", help="original, race or a YAML file")
+def _add_settings(parser: Parser, taken: Collection[str], several: str = "") -> None:
+    """Accept these settings and no others, and list them in the help by group."""
+    parser.add_argument(
+        "--config", metavar="PRESET|FILE", help=f"{', '.join(presets())} or a YAML file"
+    )
     for group in s.GROUPS:
-        section = parser.add_argument_group(group.__doc__) if group in shown else parser
-        for name, field in group.model_fields.items():
+        section = parser.add_argument_group(group.__doc__)
+        for name, field in usage.only(taken, group.model_fields).items():
             default = field.default
             options: dict[str, Any] = {"metavar": "VALUE"}
             if isinstance(default, bool):
@@ -46,7 +49,7 @@ def _add_settings(parser: Parser, shown: tuple[type[s.Group], ...], several: str
             section.add_argument(
                 f"--{name.replace('_', '-')}",
                 default=argparse.SUPPRESS,
-                help=described if group in shown else argparse.SUPPRESS,
+                help=described,
                 **options,
             )
 
@@ -85,21 +88,21 @@ def _parser() -> Parser:
         command.add_argument("--json", action="store_true", help="print one JSON value")
 
     demo = command(commands, "demo", "train both agents and compare them", "folder for the results")
-    _add_settings(demo, (s.SimulationSettings,))
+    _add_settings(demo, usage.TRAINING - {"agent"})
 
     train = command(commands, "train", "train an agent", "the run folder, or the seeds' parent")
     train.add_argument("--resume", type=Path, metavar="DIR", help="continue this run")
-    _add_settings(train, s.GROUPS, several="seed")
+    _add_settings(train, usage.TRAINING, several="seed")
 
     evaluate = command(commands, "evaluate", "drive laps and measure them", "folder for a report")
     evaluate.add_argument("policies", nargs="+", metavar="POLICY", help=POLICY_HELP)
     evaluate.add_argument("--laps", type=int, default=1, help="laps to drive [1]")
     json_option(evaluate)
-    _add_settings(evaluate, DRIVING)
+    _add_settings(evaluate, usage.EVALUATION)
 
     drive = command(commands, "drive", "drive in real time through the ROS nodes")
     drive.add_argument("policy", nargs="?", default="qlearning", metavar="POLICY", help=POLICY_HELP)
-    _add_settings(drive, DRIVING)
+    _add_settings(drive, usage.DRIVING)
 
     perceive = command(commands, "perceive", "find the line in images", "folder for drawings")
     perceive.add_argument("images", nargs="+", type=Path, metavar="IMAGE")
@@ -107,7 +110,7 @@ def _parser() -> Parser:
         "--row", type=float, action="append", default=[], help="read this pixel row; repeatable"
     )
     json_option(perceive)
-    _add_settings(perceive, (s.CameraSettings,))
+    _add_settings(perceive, usage.PERCEPTION)
 
     tracks = command(commands, "track", "list, show, export, import or generate tracks")
     actions = tracks.add_subparsers(dest="action", required=True, metavar="ACTION")
@@ -115,9 +118,9 @@ def _parser() -> Parser:
     show = command(actions, "show", "measure a track and draw its map", "file for the map")
     json_option(show)
     export = command(actions, "export", "write a world for plain gz sim", "its folder", True)
-    for each in show, export:
+    for each, taken in (show, {"road_width_m"}), (export, usage.WORLD):
         each.add_argument("name", metavar="TRACK", help=TRACK_HELP)
-        _add_settings(each, (s.WorldSettings,))
+        _add_settings(each, taken)
     imports = command(actions, "import", "fit a circuit to the car", "the CSV to write", True)
     imports.add_argument("file", type=Path, metavar="FILE", help="CSV, GeoJSON or .npy")
     imports.add_argument("--scale", type=float, help="in place of the scale that suits the car")

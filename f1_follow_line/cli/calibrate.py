@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from f1_follow_line.geometry import Array
 from f1_follow_line.settings.reading import load_settings
-from f1_follow_line.sim import make_simulator
+from f1_follow_line.sim import for_simulator, make_simulator
 from f1_follow_line.sim.twin import calibration
 from f1_follow_line.system.files import write_atomically
 from f1_follow_line.system.run_files import new_folder, require_unused
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 def calibrate(out: Path | None) -> None:
     out = out or new_folder("calibration")
     require_unused(out)
-    settings = load_settings(sim="gazebo")
+    settings = for_simulator(load_settings(sim="gazebo"), {})
     fitted = calibration.plan_manoeuvres(0, FITTED_EACH)
     unseen = calibration.plan_manoeuvres(1, UNSEEN_EACH)
     with closing(make_simulator(settings, load_tracks(settings), 1)) as gazebo:

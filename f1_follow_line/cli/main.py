@@ -5,8 +5,9 @@ import signal
 import sys
 from argparse import Namespace
 
+import f1_follow_line
 from f1_follow_line.cli.arguments import given_settings, parse
-from f1_follow_line.errors import F1Error, SettingsError
+from f1_follow_line.errors import F1Error
 from f1_follow_line.settings.reading import load_settings
 
 
@@ -39,24 +40,19 @@ def _track(a: Namespace) -> None:
 
 def _run(a: Namespace) -> None:
     given = given_settings(a)
+    if not isinstance(given.get("seed"), list):
+        load_settings(**given)  # a wrong value is refused before any slow import
     match a.command:
         case "demo":
             from f1_follow_line.cli.evaluate import demo
 
             demo(a.config, given, a.out)
         case "train":
-            from f1_follow_line.training.api import train, train_seeds
-
-            if not isinstance(given.get("seed"), list):
-                train(a.config, given, a.out, a.resume)
-            elif a.resume:
-                raise SettingsError("resume one seed's folder at a time.")
-            else:
-                train_seeds(a.config, given, given["seed"], a.out)
+            f1_follow_line.train(a.out, a.config, a.resume, **given)
         case "evaluate":
             from f1_follow_line.cli.evaluate import evaluate
 
-            evaluate(a.policies, a.config, given, a.laps, a.out, a.json)
+            evaluate(a.policies, a.json, config=a.config, laps=a.laps, out=a.out, **given)
         case "drive":
             from f1_follow_line.cli.drive import drive
 

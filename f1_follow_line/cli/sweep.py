@@ -11,7 +11,7 @@ from f1_follow_line.policies.loading import SUFFIXES
 from f1_follow_line.rewards import load_reward
 from f1_follow_line.settings import Settings
 from f1_follow_line.settings.reading import dump_settings
-from f1_follow_line.sim import check_simulator
+from f1_follow_line.sim import simulator_kind
 from f1_follow_line.sim.car import fitted_dynamics
 from f1_follow_line.sweeps import ranking as sweep_ranking
 from f1_follow_line.sweeps.file import Sweep, read_sweep
@@ -20,9 +20,8 @@ from f1_follow_line.sweeps.runner import TRIALS, check_ray, run_trials, saved_re
 from f1_follow_line.sweeps.trial import packed
 from f1_follow_line.system.run_files import new_folder, require_unused
 from f1_follow_line.track.library import load_track
-from f1_follow_line.training.api import training_settings
+from f1_follow_line.training.planning import plan_training
 from f1_follow_line.training.run_folder import RunFolder
-from f1_follow_line.training.session import check_training
 
 log = logging.getLogger(__name__)
 
@@ -52,11 +51,9 @@ def plan_candidates(plan: Sweep) -> list[Candidate]:
     check_track = cache(load_track)
 
     def checked(choices: dict[str, Any]) -> Settings:
-        settings = training_settings(plan.config, plan.settings | choices)
-        if settings.sim not in ("twin", "gazebo") or settings.gui:
+        settings = plan_training(plan.config, plan.settings | choices).settings
+        if not simulator_kind(settings).lockstep or settings.gui:
             raise SettingsError("a sweep runs with sim twin or gazebo, and with no gui.")
-        check_training(settings)
-        check_simulator(settings, settings.num_envs)
         load_reward(settings.reward)
         fitted_dynamics(settings.dynamics)
         for name in (*settings.track, *plan.tracks):

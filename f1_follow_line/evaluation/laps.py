@@ -1,19 +1,21 @@
-"""Driving a policy round a track, and keeping a trace of it."""
+"""Driving a policy round a track, and keeping a trace of each car."""
 
 import time
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from f1_follow_line.env import FollowLineVectorEnv
-from f1_follow_line.evaluation.odometer import Odometer
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import Policy
+from f1_follow_line.sim.fleet import Fleet
+from f1_follow_line.system import seeding
 
 STALL_S = 10.0  # a car must average STALL_SHARE of its top speed along the track over this long
 STALL_SHARE = 0.05
 FILM_STEPS = 400
+ENDINGS = ("left the road", "finished", "lost the line", "made no progress")  # the first counts
 
 
 @dataclass
@@ -36,47 +38,64 @@ class Trace:
 
 
 def drive_laps(
-    env: FollowLineVectorEnv, policy: Policy, laps: int, track: int = 0, film: bool = False
-) -> Trace:
-    """Drive one car from rest at the start line until it has done its laps or cannot go on."""
-    settings, line = env.settings, env.tracks[track]
-    start = {"track": track, "station_m": 0.0, "reverse": settings.reverse}
-    observation, info = env.reset(seed=settings.seed, options=start)
+    fleet: Fleet,
+    policy: Policy,
+    laps: int,
+    track: int = 0,
+    stations_m: ArrayLike = 0.0,
+    film: bool = False,
+) -> list[Trace]:
+    """Drive each car from rest at its station until it has done its laps or cannot go on."""
+    settings, odometer, count = policy.settings, fleet.odometer, len(fleet.everyone)
+    keys = seeding.mix((settings.seed + fleet.everyone).astype(np.uint64))
+    fleet.start(fleet.places.on_the_line(fleet.everyone, keys, track, stations_m, settings.reverse))
     policy.reset()
-    # Another robot cannot be put on the start line: it goes from where it stands.
-    known = settings.sim != "ros"
-    odometer = Odometer(line, info["pose"][0], *((settings.reverse, 0.0) if known else ()))
     top_mps = min(settings.top_speed_mps * settings.scale, settings.max_speed or np.inf)
-    rows, began = [], time.perf_counter()
+    rows: list[Any] = []
     frames: list[Array] = []
-    command, decision_s, lost = np.zeros(2), np.nan, False
-    milestone_m = milestone_s = 0.0
-    ending = ""
+    command: Array = np.zeros((count, 2))
+    decision_s = np.nan
+    progress_m, milestone_m, milestone_s = np.zeros((3, count))
+    driving, ending, row_count = np.ones(count, bool), np.zeros(count, int), np.zeros(count, int)
+    began = time.perf_counter()
     while True:
-        now_s, pose = info["time_s"][0], info["pose"][0]
-        odometer.update(pose)
-        sensed = now_s, pose, info["speed_mps"][0], info["offsets"][0], command
-        place = odometer.progress_m, odometer.station_m, odometer.deviation_m
-        rows.append((*sensed, *place, decision_s, time.perf_counter() - began))
-        if film and len(frames) < FILM_STEPS:
-            frames.append(env.simulator.frame(0))
-        if odometer.progress_m > milestone_m + STALL_SHARE * top_mps * STALL_S:
-            milestone_m, milestone_s = odometer.progress_m, now_s
+        senses, lost = fleet.sense(policy.observation.reads_line)
+        if rows:
+            progress_m = progress_m + odometer.advance_m
+        sensed = (
+            senses.time_s,
+            fleet.simulator.reading.pose,
+            senses.speed_mps,
+            fleet.offsets,
+            command,
+        )
+        place = progress_m, odometer.station_m, odometer.deviation_m * odometer.direction
+        clocks = np.full(count, decision_s), np.full(count, time.perf_counter() - began)
+        rows.append([each.copy() for each in (*sensed, *place, *clocks)])
+        if film and driving[0] and len(frames) < FILM_STEPS:
+            frames.append(fleet.frame(0))
 
-        if abs(odometer.deviation_m) > settings.road_width_m * settings.scale / 2:
-            ending = "left the road"
-        elif odometer.progress_m >= laps * line.length_m:
-            ending = "finished"
-        elif lost:
-            ending = "lost the line"
-        elif now_s > milestone_s + STALL_S:
-            ending = "made no progress"
-        if ending:
-            columns: list[Any] = [np.array(column) for column in zip(*rows, strict=True)]
-            return Trace(*columns, odometer.reverse, ending, frames)  # type: ignore[call-arg]
-
+        passed = progress_m > milestone_m + STALL_SHARE * top_mps * STALL_S
+        milestone_m[passed], milestone_s[passed] = progress_m[passed], senses.time_s[passed]
+        ends = np.array([
+            np.abs(odometer.deviation_m) > settings.road_width_m * settings.scale / 2,
+            progress_m >= laps * fleet.tracks[track].length_m,
+            lost & (len(rows) > 1),
+            senses.time_s > milestone_s + STALL_S,
+        ])  # fmt: skip
+        ending[driving], row_count[driving] = ends.argmax(axis=0)[driving], len(rows)
+        driving &= ~ends.any(axis=0)
+        if not driving.any():
+            break
         before = time.perf_counter()
-        action = policy.act(observation)
+        command = policy.drive(senses)
         decision_s = time.perf_counter() - before
-        command = env.commands(action)[0]
-        observation, _, (lost,), _, info = env.step(action)
+        fleet.step(command, driving)
+
+    columns = [np.stack(column, axis=1) for column in zip(*rows, strict=True)]
+    traces = []
+    for car in range(count):
+        own: list[Any] = [column[car, : row_count[car]] for column in columns]
+        own += [bool(odometer.direction[car] < 0), ENDINGS[ending[car]], [] if car else frames]
+        traces.append(Trace(*own))
+    return traces

@@ -1,5 +1,6 @@
 """What a trace says about the driving. Times are simulated, except where named otherwise."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,16 @@ from f1_follow_line.geometry import heading_error
 from f1_follow_line.track.centre_line import Track
 
 STRAIGHT_RADPS = 0.05  # a smaller turn counts as steering straight
+GOOD_DEVIATION_M, GOOD_TIME_RATIO = 0.08, 1.05
+
+
+def is_good_lap(lap: Mapping[str, Any]) -> bool:
+    """Say whether a drive finished close to the line, and near its reference time."""
+    return bool(
+        lap["ending"] == "finished"
+        and lap["mean_deviation_m"] <= GOOD_DEVIATION_M
+        and lap["lap_time_s"] <= GOOD_TIME_RATIO * lap["reference_lap_time_s"]
+    )
 
 
 def lap_times_s(trace: Trace, length_m: float) -> list[float]:

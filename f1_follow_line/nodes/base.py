@@ -11,10 +11,11 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from f1_follow_line.errors import F1Error, SettingsError
+from f1_follow_line.policies.base import Policy
 from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.ros.graph import executor_for, remap_arguments
 from f1_follow_line.ros.node_group import as_text
-from f1_follow_line.settings import Settings
+from f1_follow_line.settings import Settings, usage
 from f1_follow_line.settings.reading import load_settings
 
 ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
@@ -24,12 +25,18 @@ WAKE_S = 0.05  # Python sees a signal only when the executor's wait returns
 Given = dict[str, Any]
 
 
+def policy_from(name: str, config: str | None, given: Given) -> Policy:
+    """Parameters serve several nodes, as a settings file does, so they may hold more."""
+    load_settings(**given)
+    return load_policy(name, config, **usage.only(usage.EVALUATION, given))
+
+
 def settings_from(given: Given) -> Settings:
     """Return the settings among a node's parameters, on top of its policy's if it names one."""
     given = dict(given)
     policy, config = given.pop("policy", None), given.pop("config", None)
     if policy:
-        return load_policy(policy, config, **given).settings
+        return policy_from(policy, config, given).settings
     return load_settings(config, **given)
 
 

@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,14 @@ from std_srvs.srv import SetBool
 
 from f1_follow_line.errors import F1Error
 from f1_follow_line.geometry import Array
-from f1_follow_line.nodes.base import F1Node, Given, run_node
+from f1_follow_line.nodes.base import F1Node, Given, policy_from, run_node
 from f1_follow_line.nodes.plan import DEFAULT_POLICY, require_driving_sim
-from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.ros import messages
 from f1_follow_line.ros.graph import REMINDER_S, Feed, Reminder, steady_timer
 from f1_follow_line.ros.wheels import Wheels
-from f1_follow_line.task import observations as task
-from f1_follow_line.task.actions import Actions
+from f1_follow_line.sim import simulator_kind
+from f1_follow_line.task.line_watch import LineWatch
+from f1_follow_line.task.observations import Senses
 
 log = logging.getLogger(__name__)
 
@@ -32,18 +33,18 @@ class Driver(F1Node):
     def __init__(self, context: Context, given: Given) -> None:
         given = {"sim": "ros", **given}  # unless told otherwise, this may be a real robot
         name, config = given.pop("policy", DEFAULT_POLICY), given.pop("config", None)
-        self._policy = load_policy(name, config, **given)
+        self._policy = policy_from(name, config, given)
         settings = self._policy.settings
         require_driving_sim(settings)
         super().__init__(context, settings)
-        self._observer, self._actions = task.Observer(settings), Actions(settings)
+        self._watch, observation = LineWatch(settings), self._policy.observation
         self._wheels, self._remind = Wheels(self, settings), Reminder()
         self._enabled, self._line_s = True, time.monotonic()
         self._motion = math.nan, math.nan  # m/s and rad/s
-        self._needs_odometry = settings.observe_speed or settings.observe_turn
+        self._needs_odometry = observation.reads_motion
         if self._needs_odometry:
             self._odometry = Feed(self, [(messages.ODOM, Odometry)], self._on_odometry)
-        if settings.retina:
+        if observation.reads_picture:
             from f1_follow_line.ros.images import CameraFeed  # OpenCV is large
 
             self._input: Feed = CameraFeed(self, self._on_frame)
@@ -55,7 +56,7 @@ class Driver(F1Node):
         steady_timer(self, REMINDER_S, self._ask_for_max_speed)
 
     def _needs_max_speed(self) -> bool:
-        return self.settings.sim == "ros" and self.settings.max_speed is None
+        return not simulator_kind(self.settings).can_be_placed and self.settings.max_speed is None
 
     def _ask_for_max_speed(self) -> None:
         if self._needs_max_speed():
@@ -80,7 +81,7 @@ class Driver(F1Node):
     def _on_line(self, line: PolygonStamped) -> None:
         elapsed_s, self._line_s = self._input.received_s - self._line_s, self._input.received_s
         if self._input.jumped:
-            self._observer.reset()
+            self._watch.reset()
         try:
             offsets = messages.line_offsets(line, self.settings.distances_m)
         except F1Error as error:
@@ -89,11 +90,10 @@ class Driver(F1Node):
             age_s = time.monotonic() - self._odometry.received_s
             if age_s > messages.MAX_ODOMETRY_AGE_S or not math.isfinite(sum(self._motion)):
                 return self._halt(f"this policy needs the speed from {self._odometry.topic}.")
-        speed_mps, turn_radps = np.array(self._motion)[:, None]
-        observation, lost = self._observer(offsets[None], speed_mps, turn_radps, elapsed_s)
+        held, lost = self._watch(offsets[None], elapsed_s)
         if lost[0]:
             return self._halt("the line is lost.")
-        self._drive(observation, line)
+        self._drive(held, lambda _: np.empty(0), line)
 
     def _on_frame(self, image: Any) -> None:
         from f1_follow_line.ros.images import to_rgb
@@ -102,17 +102,20 @@ class Driver(F1Node):
             frame = to_rgb(image)
         except F1Error as error:
             return self._halt(str(error))
-        self._drive(task.retina(frame)[None], image)
+        self._drive(np.empty((1, 0)), lambda _: frame, image)
 
     def _may_drive(self) -> bool:
         """While it may not, the driver leaves `cmd_vel` to others, such as a joystick."""
         return self._enabled and not self._needs_max_speed()
 
-    def _drive(self, observation: Array, source: Any) -> None:
+    def _drive(self, offsets: Array, frame: Callable[[int], Array], source: Any) -> None:
         if self._may_drive():
             if self._input.jumped or not self._wheels.moving:
                 self._policy.reset()
-            linear, angular = self._actions(self._policy.act(observation))[0].tolist()
+            speed, turn, time_s = np.array([*self._motion, time.monotonic()])[:, None]
+            linear, angular = self._policy.drive(Senses(offsets, speed, turn, time_s, frame))[
+                0
+            ].tolist()
             self._wheels.send(linear, angular, messages.stamp_ns(source))
 
     def _halt(self, reason: str) -> None:

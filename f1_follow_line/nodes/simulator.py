@@ -13,14 +13,13 @@ from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
 from f1_follow_line.errors import SettingsError
-from f1_follow_line.evaluation.odometer import Odometer
 from f1_follow_line.nodes.base import F1Node, Given, run_node, settings_from
 from f1_follow_line.nodes.lap_log import LapLog
 from f1_follow_line.nodes.telemetry import Telemetry
 from f1_follow_line.ros import messages
 from f1_follow_line.ros.graph import JUMP_NS, executor_for
 from f1_follow_line.ros.wheels import command_lifetime_s, command_type
-from f1_follow_line.sim import check_simulator
+from f1_follow_line.sim import for_simulator
 from f1_follow_line.sim.gazebo.client import Gazebo
 from f1_follow_line.task.starts import Starts
 from f1_follow_line.track.selection import load_tracks
@@ -39,7 +38,7 @@ class Simulator(F1Node):
         settings = settings_from({"sim": "realtime", **given})
         if settings.sim != "realtime":
             raise SettingsError(f"sim is {settings.sim}, and this node is the realtime simulator.")
-        check_simulator(settings)
+        settings = for_simulator(settings, {})
         self._tracks = load_tracks(settings)
         super().__init__(context, settings)
         self._start = [*self._tracks[0].pose_at(0.0, settings.reverse).tolist(), 0.0]
@@ -79,11 +78,10 @@ class Simulator(F1Node):
     def _reset(self) -> None:
         pose, index = np.array(self._start[:3]), int(self._start[3])
         track = self._tracks[index]
-        odometer = Odometer(track, pose)
         seed = self.settings.seed + self._time_ns
-        start = 0, index, odometer.station_m, odometer.reverse, pose, seed
-        self._gazebo.reset(Starts(*(np.array([value]) for value in start)))
-        self._laps = LapLog(odometer, track.length_m)
+        starts = Starts(*(np.array([v]) for v in (0, index, *track.bearings(pose), pose, seed)))
+        self._gazebo.reset(starts)
+        self._laps = LapLog(self._tracks, starts)
         self._command, self._expiry_s = (0.0, 0.0), 0.0
         self._publish()
 

@@ -2,7 +2,6 @@
 
 import logging
 import signal
-from pathlib import Path
 
 from rclpy.context import Context
 from sensor_msgs.msg import Image
@@ -18,6 +17,7 @@ from f1_follow_line.ros.images import image_message
 from f1_follow_line.ros.node_group import choose_namespace
 from f1_follow_line.settings import Settings
 from f1_follow_line.settings.reading import load_settings
+from f1_follow_line.sim import simulator_kind
 from f1_follow_line.training.api import train
 
 ROBOT_TOPICS = (messages.IMAGE, messages.CAMERA_INFO, messages.CMD_VEL, messages.ODOM)
@@ -31,14 +31,15 @@ class Trainer(F1Node):
     def __init__(self, context: Context, given: Given) -> None:
         self._given = dict(given)
         self._config = self._given.pop("config", None)
-        folders = (self._given.pop(name, None) for name in ("out", "resume"))
-        self._out, self._resume = (Path(each).expanduser() if each else None for each in folders)
+        self._out, self._resume = (self._given.pop(name, None) for name in ("out", "resume"))
         # Here a missing Gazebo is an error: the twin runs only when it is asked for.
         settings = load_settings(self._config, {"sim": "gazebo"}, True, **self._given)
         super().__init__(context, settings, given)
         if not self._resume:  # which has its own settings
             self._given["sim"] = settings.sim
-            if settings.sim == "ros":
+            if simulator_kind(settings).lockstep:  # the namespace is for this node's own topics
+                self._given.pop("namespace", None)
+            elif not simulator_kind(settings).can_be_placed:
                 self._given.update(namespace=self.get_namespace(), remap=self._remaps())
         self._view: View | None = None
 
@@ -52,10 +53,10 @@ class Trainer(F1Node):
             signal.signal(number, signal.default_int_handler)
         if not self.stopping:
             with spinning(self):
-                train(self._config, self._given, self._out, self._resume, self._watch)
+                train(self._out, self._config, self._resume, self._watch, **self._given)
 
     def _watch(self, env: FollowLineVectorEnv) -> None:
-        if env.settings.sim in ("gazebo", "twin"):  # in the others, these topics are there already
+        if env.fleet.kind.lockstep:  # in the others, these topics are there already
             self._view = self._view or View(self, env.settings)
             self._view.publish(env)
 
@@ -64,7 +65,7 @@ class View:
     """Shows the first car of a lockstep run to whoever subscribes."""
 
     def __init__(self, node: F1Node, settings: Settings) -> None:
-        namespace = choose_namespace(settings).rstrip("/")
+        namespace = choose_namespace(node.settings, own_simulator=True).rstrip("/")
         self._telemetry = Telemetry(node, settings, f"{namespace}/")
         self._debug = node.create_publisher(Image, f"{namespace}/{messages.DEBUG_IMAGE}", 1)
         self._camera, self._time_ns = Camera.from_settings(settings), 0

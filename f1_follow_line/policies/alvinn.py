@@ -45,7 +45,11 @@ def drive(outputs: Array) -> Array:
 
 
 class AlvinnPolicy(NetworkPolicy):
-    kind = "alvinn"
+    kind = agent = "alvinn"
+    output_size = len(UNITS)
 
     def act(self, observations: Array) -> Array:
-        return drive(forward(self.layers, network_inputs(observations)))
+        return drive(self.outputs(observations))
+
+    def outputs(self, observations: Array) -> Array:
+        return forward(self.layers, network_inputs(observations))

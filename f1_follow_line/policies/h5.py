@@ -15,16 +15,17 @@ PLUMBING = ("InputLayer", "Multiply", "Concatenate")  # the last two put x besid
 MAX_WEIGHT_BYTES = 200_000_000
 
 
-def read_h5(content: bytes) -> tuple[Any, list[Layer]]:
-    """Return the file's header and its Dense layers."""
+def read_h5(content: bytes) -> Any:
+    """Return the file's header, with its Dense `layers` and the `h5` itself added."""
     with h5py.File(io.BytesIO(content)) as file:
         if FORMAT not in file.attrs:
-            return None, []
+            return None
         _refuse_links(file)
-        layers = []
+        layers, radial = [], False
         for layer in json.loads(file.attrs["model_config"])["config"]["layers"]:
             kind, config = layer["class_name"], layer["config"]
             if kind in PLUMBING:
+                radial = kind == "Concatenate"
                 continue
             if kind != "Dense":
                 raise CheckpointError(f"it has a {kind} layer, and only Dense layers are loaded")
@@ -34,8 +35,9 @@ def read_h5(content: bytes) -> tuple[Any, list[Layer]]:
             kernel, bias = (
                 np.array(group[name], np.float32) for name in group.attrs["weight_names"]
             )
-            layers.append(Layer(kernel, bias, config["activation"]))
-        return json.loads(file.attrs[FORMAT]), layers
+            layers.append(Layer(kernel, bias, config["activation"], radial))
+            radial = False
+        return json.loads(file.attrs[FORMAT]) | {"layers": layers, "h5": content}
 
 
 def _refuse_links(file: h5py.File) -> None:

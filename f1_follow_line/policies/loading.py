@@ -1,32 +1,29 @@
 """Finding and reading checkpoints. Nothing in one is ever run."""
 
-import array
 import io
-import math
 import pickle
 import pickletools
-from itertools import chain
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-import numpy as np
-
 from f1_follow_line.errors import CheckpointError, F1Error, SettingsError
 from f1_follow_line.geometry import Array
-from f1_follow_line.policies.alvinn import UNITS, AlvinnPolicy
-from f1_follow_line.policies.base import FIXED, FORMAT, KEPT, VERSION, Policy
-from f1_follow_line.policies.network import NetworkPolicy, forward
-from f1_follow_line.policies.pid import Gains, PidPolicy
-from f1_follow_line.policies.table import TablePolicy, table_shape
-from f1_follow_line.settings import Settings
+from f1_follow_line.policies.alvinn import AlvinnPolicy
+from f1_follow_line.policies.base import FIXED, FORMAT, KEPT, VERSION, FunctionPolicy, Policy
+from f1_follow_line.policies.network import NetworkPolicy
+from f1_follow_line.policies.pid import PidPolicy
+from f1_follow_line.policies.table import TablePolicy
+from f1_follow_line.settings import Settings, usage
 from f1_follow_line.settings.reading import load_settings
 from f1_follow_line.system.files import data_path
-from f1_follow_line.task.observations import RETINA_SHAPE, observation_size
 
 MAX_BYTES = 256_000_000
 SUFFIXES = (".pkl", ".h5")
-AGENT_OF = {"table": "qlearning", "network": "dqn", "alvinn": "alvinn"}  # for a config's sections
+KINDS = {each.kind: each for each in (TablePolicy, PidPolicy, NetworkPolicy, AlvinnPolicy)}
 H5_SIGNATURE = b"\x89HDF"
+
+Source = str | Path | Policy | Callable[[Array], Any]
 
 
 def shipped_policies() -> dict[str, Path]:
@@ -49,15 +46,28 @@ def find_checkpoint(name: str | Path) -> Path:
     )
 
 
-def load_policy(name: str | Path, config: str | None = None, /, **given: Any) -> Policy:
-    """Return a policy whose `settings` are its own, overridden by `config` and then `given`."""
+def load_policy(source: Source, config: str | Path | None = None, **given: Any) -> Policy:
+    """Return the policy of a run folder, a checkpoint, a shipped name or a function.
+
+    Its `settings` are its own, overridden by `config` and then `given`.
+    """
+    if callable(source):
+        policy: Policy = FunctionPolicy(load_settings(config, **given), source)
+    else:
+        saved = source if isinstance(source, Policy) else _read_file(source, config)
+        policy = saved.with_settings(_overridden(saved, source, config, given))
+    usage.refuse_ignored("a policy", usage.ALL - usage.EVALUATION, policy.settings, given)
+    return policy
+
+
+def _read_file(name: str | Path, config: str | Path | None) -> Policy:
     if name == "pid" and config and Path(config).stem == "race":
         name = "race_pid"  # the same controller, tuned for that preset
     path = find_checkpoint(name)
     if path.stat().st_size > MAX_BYTES:
         raise CheckpointError(f"{path}: a checkpoint is at most {MAX_BYTES:,} bytes.")
     try:
-        policy = read_policy(path.read_bytes())
+        return read_policy(path.read_bytes())
     except F1Error as error:
         raise CheckpointError(f"{path}: {str(error).rstrip('.')}.") from None
     except OSError as error:
@@ -67,49 +77,34 @@ def load_policy(name: str | Path, config: str | None = None, /, **given: Any) ->
     except Exception as error:  # the parsers fail in many ways on damaged bytes
         raise CheckpointError(f"{path}: damaged, cut short or no checkpoint ({error}).") from None
 
+
+def _overridden(
+    policy: Policy, name: Source, config: str | Path | None, given: dict[str, Any]
+) -> Settings:
     own = policy.settings
     kept = {key: getattr(own, key) for key in KEPT}
-    settings = load_settings(config, {**kept, "agent": AGENT_OF.get(policy.kind, "pid")}, **given)
+    settings = load_settings(config, {**kept, "agent": policy.agent}, **given)
     for key in FIXED:
         if getattr(settings, key) != getattr(own, key):
             raise SettingsError(
                 f"{name} was trained with {key} = {getattr(own, key)}, and cannot run with another."
             )
-    policy.settings = settings.replace(bins=own.bins)
-    return policy
+    return settings.replace(bins=own.bins)
 
 
 def read_policy(content: bytes) -> Policy:
     if content.startswith(H5_SIGNATURE):
-        return _read_network(content)
-    _refuse_vast_memo(content)
-    saved = _PlainUnpickler(io.BytesIO(content)).load()
-    settings = _settings(saved)
-    if saved["kind"] == TablePolicy.kind:
-        settings = load_settings(None, dict(settings), bins=saved["bins"])
-        return TablePolicy(settings, _numbers(saved["table"], table_shape(settings)))
-    if saved["kind"] == PidPolicy.kind:
-        gains = [saved["gains"][name] for name in Gains._fields]
-        return PidPolicy(
-            settings, Gains(*_numbers(gains, (len(gains), len(settings.look_ahead_m))))
-        )
-    raise CheckpointError("it holds an unknown kind of policy")
+        from f1_follow_line.policies.h5 import read_h5
 
-
-def _read_network(content: bytes) -> Policy:
-    from f1_follow_line.policies.h5 import read_h5
-
-    kind: type[NetworkPolicy]
-    saved, layers = read_h5(content)
-    settings = _settings(saved)
-    if saved["kind"] == AlvinnPolicy.kind:
-        kind, inputs, outputs = AlvinnPolicy, math.prod(RETINA_SHAPE), len(UNITS)
+        saved = read_h5(content)
     else:
-        kind, inputs, outputs = NetworkPolicy, observation_size(settings), len(settings.actions)
-    policy = kind(settings, layers, content)
-    if forward(layers, np.zeros((1, inputs), np.float32)).shape != (1, outputs):
-        raise CheckpointError("its network does not fit its actions")
-    return policy
+        _refuse_vast_memo(content)
+        saved = _PlainUnpickler(io.BytesIO(content)).load()
+    settings = _settings(saved)
+    kind = KINDS.get(str(saved["kind"]))
+    if not kind or (kind.suffix == ".h5") != content.startswith(H5_SIGNATURE):
+        raise CheckpointError("it holds an unknown kind of policy")
+    return kind.from_checkpoint(settings, saved)
 
 
 class _PlainUnpickler(pickle.Unpickler):
@@ -133,13 +128,3 @@ def _settings(saved: Any) -> Settings:
             f"Upgrade {FORMAT}"
         )
     return load_settings(**{key: saved["settings"][key] for key in KEPT})
-
-
-def _numbers(rows: list[list[float]], shape: tuple[int, int]) -> Array:
-    """Check the shape first: a small pickle can repeat one list into a vast array."""
-    if len(rows) != shape[0] or any(len(row) != shape[1] for row in rows):
-        raise CheckpointError("its numbers do not fit its settings")
-    values = np.array(array.array("d", chain.from_iterable(rows))).reshape(shape)
-    if not np.isfinite(values).all():
-        raise CheckpointError("it holds NaN or infinity")
-    return values

@@ -1,11 +1,11 @@
 """A Keras network's forward pass in NumPy: quicker for one frame, and it needs no TensorFlow."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from f1_follow_line.errors import DivergedError
+from f1_follow_line.errors import CheckpointError, DivergedError
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import Policy
 from f1_follow_line.settings import Settings
@@ -23,13 +23,13 @@ class Layer(NamedTuple):
     kernel: Array
     bias: Array
     activation: str
+    radial: bool = False  # it takes x and then its square
 
 
 def forward(layers: Sequence[Layer], x: Array) -> Array:
-    """A first layer with twice the inputs is radial: it takes x and then its square."""
-    if len(layers[0].kernel) == 2 * x.shape[1]:
-        x = np.concatenate([x, x * x], axis=1)
-    for kernel, bias, activation in layers:
+    for kernel, bias, activation, radial in layers:
+        if radial:
+            x = np.concatenate([x, x * x], axis=1)
         x = x.dot(kernel)
         x += bias
         x = ACTIVATIONS[activation](x)
@@ -39,11 +39,12 @@ def forward(layers: Sequence[Layer], x: Array) -> Array:
 class NetworkPolicy(Policy):
     """Takes the action to which the network gives the highest value."""
 
-    kind = "network"
-    suffix = ".h5"
+    kind, agent, suffix = "network", "dqn", ".h5"
 
     def __init__(self, settings: Settings, layers: Sequence[Layer], h5: bytes) -> None:
-        if not all(np.isfinite(part).all() for layer in layers for part in layer[:2]):
+        if not all(
+            np.isfinite(part).all() for layer in layers for part in (layer.kernel, layer.bias)
+        ):
             raise DivergedError("the network holds NaN or infinity")
         super().__init__(settings)
         # A bias of the same shape as one observation's result adds in half the time.
@@ -51,7 +52,22 @@ class NetworkPolicy(Policy):
         self._h5 = h5
 
     def act(self, observations: Array) -> Array:
-        return forward(self.layers, observations).argmax(axis=1)
+        return self.outputs(observations).argmax(axis=1)
+
+    def outputs(self, observations: Array) -> Array:
+        return forward(self.layers, observations)
+
+    @property
+    def output_size(self) -> int:
+        return len(self.settings.actions)
 
     def checkpoint(self) -> bytes:
         return self._h5
+
+    @classmethod
+    def from_checkpoint(cls, settings: Settings, saved: dict[str, Any]) -> Self:
+        policy = cls(settings, saved["layers"], saved["h5"])
+        blank = np.zeros((1, *policy.observation.space.shape), np.float32)
+        if policy.outputs(blank).shape != (1, policy.output_size):
+            raise CheckpointError("its network does not fit its actions")
+        return policy

@@ -1,13 +1,12 @@
 """The classical baseline: a PID controller on the offsets, which slows for corners."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from f1_follow_line.geometry import Array
-from f1_follow_line.policies.base import Policy, plain_pickle
+from f1_follow_line.policies.base import Policy, numbers, plain_pickle
 from f1_follow_line.settings import Settings
-from f1_follow_line.task.actions import Actions
 
 
 class Gains(NamedTuple):
@@ -25,7 +24,7 @@ class PidPolicy(Policy):
 
     def __init__(self, settings: Settings, gains: Gains) -> None:
         super().__init__(settings)
-        self.gains, self._actions = gains, Actions(settings)
+        self.gains = gains
         self.reset()
 
     def reset(self) -> None:
@@ -41,8 +40,13 @@ class PidPolicy(Policy):
             gains.proportional * offsets + gains.integral * self._sum + gains.derivative * change
         )
         speed = settings.top_speed_mps / np.sqrt(1 + (gains.slowing * np.abs(offsets)).sum(axis=1))
-        return self._actions.for_commands(speed, -terms.sum(axis=1) * speed)
+        return self.actions.for_commands(speed, -terms.sum(axis=1) * speed)
 
     def checkpoint(self) -> bytes:
         gains = {name: gain.tolist() for name, gain in self.gains._asdict().items()}
         return plain_pickle(self.kind, self.settings, gains=gains)
+
+    @classmethod
+    def from_checkpoint(cls, settings: Settings, saved: dict[str, Any]) -> Self:
+        gains = [saved["gains"][name] for name in Gains._fields]
+        return cls(settings, Gains(*numbers(gains, (len(gains), len(settings.look_ahead_m)))))

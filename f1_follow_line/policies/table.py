@@ -1,18 +1,21 @@
 """A table of action values over bands of the observation."""
 
+from typing import Any, Self
+
 import numpy as np
 
 from f1_follow_line.errors import DivergedError, SettingsError
 from f1_follow_line.geometry import Array
-from f1_follow_line.policies.base import Policy, plain_pickle
+from f1_follow_line.policies.base import Policy, numbers, plain_pickle
 from f1_follow_line.settings import Settings
-from f1_follow_line.task.observations import observation_size
+from f1_follow_line.settings.reading import load_settings
+from f1_follow_line.task.observations import Offsets
 
 MAX_VALUES = 10_000_000
 
 
 def table_shape(settings: Settings) -> tuple[int, int]:
-    states, actions = settings.bins ** observation_size(settings), len(settings.actions)
+    states, actions = settings.bins ** Offsets(settings).space.shape[0], len(settings.actions)
     if states * actions > MAX_VALUES:
         raise SettingsError(
             f"a table of {states:,} states by {actions} actions is past the limit of "
@@ -32,7 +35,7 @@ def state_index(observations: Array, bins: int) -> Array:
 
 
 class TablePolicy(Policy):
-    kind = "table"
+    kind, agent = "table", "qlearning"
 
     def __init__(self, settings: Settings, table: Array) -> None:
         if not np.isfinite(table).all():
@@ -47,3 +50,8 @@ class TablePolicy(Policy):
     def checkpoint(self) -> bytes:
         bins = self.settings.bins
         return plain_pickle(self.kind, self.settings, bins=bins, table=self.table.tolist())
+
+    @classmethod
+    def from_checkpoint(cls, settings: Settings, saved: dict[str, Any]) -> Self:
+        settings = load_settings(None, dict(settings), bins=saved["bins"])
+        return cls(settings, numbers(saved["table"], table_shape(settings)))

@@ -92,5 +92,7 @@ def learning_plot(groups: Mapping[str, Sequence[Path]]) -> bytes:
         axes.set_xlabel("simulator steps")
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     labels = [shortened(label, min(len(groups), LEGEND_COLUMNS)) for label in groups]
-    figure.legend(handles, labels, loc="outside lower center", ncols=LEGEND_COLUMNS)
+    legend = figure.legend(handles, labels, loc="lower center", ncols=LEGEND_COLUMNS)
+    below = 1.3 * legend.get_window_extent().height / figure.bbox.height
+    figure.set_layout_engine("constrained", rect=(0, below, 1, 1 - below))
     return png(figure)

@@ -15,16 +15,11 @@ from f1_follow_line.report.groups import Groups, Laps, compare, distinct
 from f1_follow_line.report.learning_curves import learning_plot
 from f1_follow_line.report.table import ROWS
 from f1_follow_line.report.video import onboard_video
+from f1_follow_line.sim import simulator_kinds
 from f1_follow_line.system.files import write_atomically
 
 PAGE = "report.html"
 SLUG_LENGTH = 26  # two of them fit in a file's name, even at four bytes a letter
-SIMULATORS = {
-    "gazebo": "Gazebo in lockstep",
-    "realtime": "Gazebo in real time",
-    "ros": "a running ROS graph",
-    "twin": "the twin, a model of the car and its camera (not Gazebo)",
-}
 
 
 class File(NamedTuple):
@@ -63,7 +58,9 @@ def write_report(results: list[Result], out: Path) -> Path:
         lstrip_blocks=True,
     )
     page = templates.get_template("page.html.jinja").render(
-        simulators=[SIMULATORS[sim] for sim in sorted({r.metrics["sim"] for r in results})],
+        simulators=[
+            simulator_kinds()[sim].about for sim in sorted({r.metrics["sim"] for r in results})
+        ],
         policies=policies,
         headings=[label for _, label, _ in ROWS],
         table=files.add(sheets.metrics_csv(tracks), ".csv", "table"),
@@ -93,7 +90,7 @@ def _track_section(name: str, laps: Laps, all_groups: Groups, files: Files) -> M
     videos = {}
     for label, *_ in groups.values():  # one seed stands for its group, to keep the page small
         if laps[label].trace.frames:
-            video = onboard_video(laps[label].trace, laps[label].policy.settings)
+            video = onboard_video(laps[label].trace, laps[label].policy)
             videos[label] = files.add(video, ".webp", "video", name, label)
     first = next(iter(laps.values()))
     return {
@@ -121,5 +118,7 @@ def _learning(policies: Laps, groups: Groups, files: Files) -> File | None:
 
 
 def _actions(policies: Laps, files: Files) -> File | None:
-    shown = {label: each for label, each in policies.items() if not each.policy.settings.retina}
+    shown = {
+        label: each for label, each in policies.items() if not each.policy.observation.reads_picture
+    }
     return files.add(plots.action_plot(shown), ".png", "actions") if shown else None

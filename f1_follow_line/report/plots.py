@@ -14,8 +14,7 @@ from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import Policy
 from f1_follow_line.report.figures import WIDTH_IN, panels, plot_style, png, shortened
 from f1_follow_line.report.groups import Groups, Laps
-from f1_follow_line.task.actions import Actions
-from f1_follow_line.task.observations import Observer
+from f1_follow_line.task.observations import Senses
 from f1_follow_line.track.drawing import draw_map
 
 OFFSETS = np.linspace(-1, 1, 401)
@@ -102,10 +101,9 @@ def commands_by_offset(policy: Policy, offsets: Array, speed_mps: float) -> Arra
     """Return the command for a line that has the same offset at every look-ahead distance."""
     settings = policy.settings
     points = np.repeat(offsets[:, None], len(settings.look_ahead_m), axis=1)
-    straight_on = np.full(len(offsets), speed_mps), np.zeros(len(offsets))
-    observations, _ = Observer(settings, len(offsets))(points, *straight_on, 0)
+    speed, zero = np.full(len(offsets), speed_mps), np.zeros(len(offsets))
     policy.reset()  # a PID would react to the jump from the last line it saw
-    commands = Actions(settings)(policy.act(observations))
+    commands = policy.drive(Senses(points.astype(np.float32), speed, zero, zero, lambda _: zero))
     policy.reset()
     return commands
 
@@ -127,7 +125,7 @@ def action_plot(policies: Laps) -> bytes:
         axes.scatter(OFFSETS, angular, s=14, c=colours.to_rgba(linear), linewidths=0, zorder=2)
         settings = result.policy.settings
         at = f" at {result.metrics['mean_speed_mps']:.1f} m/s" if settings.observe_speed else ""
-        limit = 1.15 * max(Actions(settings).limits[1], 0.1)
+        limit = 1.15 * max(result.policy.actions.limits[1], 0.1)
         axes.set(
             title=shortened(label, columns) + at,
             xlim=(-1, 1),

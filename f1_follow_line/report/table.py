@@ -1,6 +1,6 @@
 """The comparison table: what each metric is called, and how it is printed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 # Key, label and number format.
@@ -33,10 +33,13 @@ def as_text(metrics: Sequence[Mapping[str, Any]]) -> str:
             for each in on_track[first : first + SIDE_BY_SIDE]:
                 cells = ("-" if each[key] is None else format(each[key], f) for key, _, f in ROWS)
                 columns.append([each["policy"], *cells])
-            widths = [max(map(len, column)) for column in columns]
-            lines = (
-                "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
-                for label, *cells in zip(*columns, strict=True)
-            )
-            blocks.append("\n".join(lines))
+            blocks.append(aligned(zip(*columns, strict=True)))
     return "\n\n".join(blocks)
+
+
+def aligned(rows: Iterable[Sequence[str]]) -> str:
+    """Return a text table, with its first column to the left and the others to the right."""
+    rows = list(rows)
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ([label.ljust(first), *map(str.rjust, cells, widths)] for label, *cells in rows)
+    return "\n".join(map("  ".join, lines))

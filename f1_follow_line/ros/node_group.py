@@ -13,9 +13,9 @@ from f1_follow_line.system.processes import ProcessGroup, python_command
 NODE_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
 
 
-def choose_namespace(settings: Settings) -> str:
+def choose_namespace(settings: Settings, own_simulator: bool) -> str:
     """A run with its own simulator gets a new one, where it can meet no robot and no other run."""
-    if settings.namespace is None and settings.sim != "ros":
+    if settings.namespace is None and own_simulator:
         return f"/f1_{secrets.token_hex(4)}"
     return "/" + (settings.namespace or "").lstrip("/")
 

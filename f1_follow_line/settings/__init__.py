@@ -1,4 +1,4 @@
-"""Every setting, with its type, range, default and help. `config.py` reads them from users."""
+"""Every setting, with its type, range, default and help. `reading.py` reads them from users."""
 
 import math
 import re
@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+AGENTS = ("qlearning", "dqn", "alvinn")  # each is a file in agents/
 COLOURS = {
     "red": "#e60000",
     "orange": "#ff8000",
@@ -58,6 +59,10 @@ def setting(default: Any, description: str, **limits: Any) -> Any:
     return Field(default, description=description, **limits)
 
 
+def default_of(name: str) -> Any:
+    return Settings.model_fields[name].default
+
+
 def shown_default(value: Any) -> str:
     """Return a default as a user would type it."""
     if isinstance(value, tuple):
@@ -87,7 +92,7 @@ class Group(BaseModel):
 class SimulationSettings(Group):
     """Simulation"""
 
-    sim: Annotated[Literal["gazebo", "realtime", "ros", "twin"], Lower] | None = setting(
+    sim: Annotated[str, Lower] | None = setting(
         None, "gazebo, realtime, ros or twin; unset, gazebo where it is installed and else twin"
     )
     track: Annotated[tuple[Text, ...], OneOrMore] = setting(
@@ -102,7 +107,7 @@ class SimulationSettings(Group):
         None, "slow lockstep to this multiple of real time, with the same result", ge=0.01
     )
     variation: float = setting(
-        0.0, "how much the twin's car varies between episodes; 1 when training", ge=0, le=3
+        0.0, "domain randomisation: how much the twin varies; 1 when training", ge=0, le=3
     )
     dynamics: Text | None = setting(None, "a file from `f1 calibrate`, in place of the shipped one")
 
@@ -114,7 +119,10 @@ class TaskSettings(Group):
         (1.0,), "distances ahead of the lens at which the line is read", min_length=1, max_length=16
     )
     actions: tuple[Action, ...] = setting(
-        ((3.0, 0.0), (2.0, 1.0), (2.0, -1.0)), "[m/s, rad/s] pairs", min_length=1, max_length=256
+        ((3.0, 0.0), (2.0, 1.0), (2.0, -1.0)),
+        "[m/s, rad/s] pairs, up to 12 m/s and 10 rad/s",
+        min_length=1,
+        max_length=256,
     )
     continuous: bool = setting(
         False, "take two numbers in [-1, 1], scaled to the largest of `actions`"
@@ -160,13 +168,18 @@ class WorldSettings(Group):
 class TrainingSettings(Group):
     """Training"""
 
-    agent: str = setting("qlearning", "qlearning, dqn, alvinn or FILE.py:CLASS")
+    agent: str = setting("qlearning", f"{', '.join(AGENTS)} or FILE.py:CLASS")
     seed: Whole = setting(0, "decides every random choice", ge=0, lt=2**32)
     steps: Whole = setting(8000, "simulator steps over all cars, checks included", ge=1)
     num_envs: Whole = setting(1, "cars driven at once; each is a Gazebo there", ge=1, le=100_000)
     check_interval: Whole = setting(
         1000, "each car's steps between checkpoints; the last fifth check the policy", ge=20
     )
+
+
+class LearningSettings(Group):
+    """Learning"""
+
     gamma: float = setting(0.9, "discount for each step", ge=0, lt=1)
     alpha: float = setting(
         0.2,
@@ -181,7 +194,7 @@ class TrainingSettings(Group):
         None, "multiply epsilon by this after each episode instead", gt=0, le=1
     )
     mirror: bool = setting(True, "also learn from each step with left and right swapped")
-    settle: bool = setting(True, "shrink alpha, or the DQN's learning rate, as learning goes on")
+    settle: bool = setting(True, "learning-rate decay, of alpha or of a network's rate")
     bins: Whole = setting(17, "the table's bands for each observed number", ge=2, le=1001)
 
 
@@ -223,6 +236,7 @@ class RobotSettings(Group):
         None, "in m/s; faster commands slow down on the same curve; sim=ros needs it", gt=0
     )
     scale: float = setting(1.0, "sim=ros: shrinks look-ahead and speed together", ge=0.01, le=10)
+    camera_upside_down: bool = setting(False, "sim=ros: turn each frame by 180 degrees")
     stamped: bool = setting(False, "send TwistStamped in place of Twist")
     remap: Annotated[tuple[Annotated[str, AfterValidator(_remap_rule)], ...], OneOrMore] = setting(
         (), "sim=ros: the robot's own topics, as in cmd_vel:=/base/cmd_vel"
@@ -236,32 +250,16 @@ GROUPS = (
     CameraSettings,
     WorldSettings,
     TrainingSettings,
+    LearningSettings,
     NetworkSettings,
     RobotSettings,
 )
-
-# Where an agent's default differs from the one above.
-AGENT_DEFAULTS: dict[str, dict[str, Any]] = {
-    "qlearning": {},
-    "dqn": {"alpha": 0.8},
-    "alvinn": {
-        "retina": True,
-        "continuous": True,
-        "hidden_layers": (32, 32),
-        "learning_rate": 0.002,
-        "batch_size": 32,
-        "buffer_size": 16_000,
-        "updates_per_step": 0.5,
-        "steps": 4000,
-        "exploration_steps": 1500,
-        "epsilon_end": 0.3,
-    },
-}
 
 
 class Settings(
     RobotSettings,
     NetworkSettings,
+    LearningSettings,
     TrainingSettings,
     WorldSettings,
     CameraSettings,

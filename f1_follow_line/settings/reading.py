@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from f1_follow_line.errors import SettingsError
-from f1_follow_line.settings import AGENT_DEFAULTS, Settings
+from f1_follow_line.settings import AGENTS, Settings
 from f1_follow_line.system.files import data_path
 
 MAX_FILE_BYTES = 1_000_000
-SECTIONS = ("training", *AGENT_DEFAULTS)
+SECTIONS = ("training", *AGENTS)
 UNSET = ("", "~", "null", "none")
 
 
@@ -94,14 +94,16 @@ def _read_text(name: str, value: Any) -> Any:
     return value
 
 
-def _explain(problem: Mapping[str, Any]) -> str:
-    name, given = str(problem["loc"][0]), problem["input"]
+def explain(error: ValidationError, model: type[BaseModel]) -> str:
+    """Return the first problem as one sentence that names the key."""
+    problem = error.errors()[0]
+    name, given = ": ".join(p for p in problem["loc"] if isinstance(p, str)), problem["input"]
     if problem["type"] == "extra_forbidden":
-        return f"unknown setting {name}.{suggestion(name, Settings.model_fields)}"
+        return f"unknown setting {name}.{suggestion(name, model.model_fields)}"
     cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
     if isinstance(given, str) and re.fullmatch(r"-?\d+,\d+", given):
         cause = "write a decimal point and no thousands separator, or [1, 5] for a list"
-    return f"{name} is {reprlib.repr(given)}: {cause}."
+    return f"{name} is {reprlib.repr(given)}: {cause}." if name else cause
 
 
 def load_settings(
@@ -127,13 +129,15 @@ def load_settings(
     if training and len(sims) < 2:
         from_file |= for_training
     if "track" in given:
+        if _validated(given).generated_tracks:
+            raise SettingsError("generated_tracks takes the place of track. Give one of them.")
         given = {"generated_tracks": 0, **given}
     named = {**(base or {}), **from_file, **given}.get("agent", "qlearning")
     agent = _validated({"agent": named}).agent
-    if agent.lower() in AGENT_DEFAULTS:
+    if agent.lower() in AGENTS:
         given["agent"] = agent = agent.lower()
     for_agent = {**from_file, **sections.get(agent, {})}
-    settings = _validated({**AGENT_DEFAULTS.get(agent, {}), **(base or {}), **for_agent, **given})
+    settings = _validated({**(base or {}), **for_agent, **given})
     if settings.top_speed_mps == 0:
         raise SettingsError("actions: at least one must move the car forward.")
     if settings.sim is None:
@@ -145,7 +149,7 @@ def _validated(values: Mapping[str, Any]) -> Settings:
     try:
         return Settings(**{name: _read_text(name, value) for name, value in values.items()})
     except ValidationError as error:
-        raise SettingsError(_explain(error.errors()[0])) from None
+        raise SettingsError(explain(error, Settings)) from None
 
 
 def with_absolute_paths(settings: Settings) -> Settings:
@@ -162,5 +166,5 @@ def dump_settings(settings: Settings) -> str:
 
 def gazebo_installed() -> bool:
     """Say whether Gazebo's Python modules are there, without the time it takes to load them."""
-    names = ("gz.sim", "gz.sim8", "gz.sim9")
+    names = ("gz.sim", "gz.sim8")  # Jetty and Harmonic
     return bool(importlib.util.find_spec("gz")) and any(map(importlib.util.find_spec, names))

@@ -1,7 +1,6 @@
 """The sweep file: which settings to try, on which seeds and tracks."""
 
 import math
-import reprlib
 from collections import Counter
 from itertools import product
 from pathlib import Path
@@ -12,7 +11,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from f1_follow_line.errors import SettingsError
 from f1_follow_line.settings import Group, OneOrMore, Settings
-from f1_follow_line.settings.reading import read_yaml, suggestion
+from f1_follow_line.settings.reading import explain, read_yaml, suggestion
 from f1_follow_line.system.files import data_path
 
 MAX_TRIALS = 10_000
@@ -59,6 +58,13 @@ class Sweep(Group):
     tracks: Annotated[tuple[str, ...], OneOrMore] = ()
     laps: int = Field(1, ge=1, le=1000)
     rank_by: Literal["lap_time_s", "mean_deviation_m", "first_lap_steps"] = "lap_time_s"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_loose_setting(cls, given: dict[str, Any]) -> Any:
+        for name in given.keys() & Settings.model_fields.keys() - {"seed"}:
+            raise ValueError(f"{name} is a setting. Put it under settings, grid or ranges.")
+        return given
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -114,14 +120,4 @@ def read_sweep(file: Path) -> Sweep:
     try:
         return Sweep.model_validate(read_yaml(path))
     except ValidationError as error:
-        raise SettingsError(f"{file}: {_explain(error.errors()[0])}") from None
-
-
-def _explain(problem: Any) -> str:
-    where = ": ".join(part for part in problem["loc"] if isinstance(part, str))
-    cause = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
-    if problem["type"] == "extra_forbidden":
-        if where in Settings.model_fields.keys() - {"seed"}:
-            return f"{where} is a setting. Put it under settings, grid or ranges."
-        return f"unknown key {where}.{suggestion(where, Sweep.model_fields)}"
-    return f"{where} is {reprlib.repr(problem['input'])}: {cause}." if where else cause
+        raise SettingsError(f"{file}: {explain(error, Sweep)}") from None

@@ -8,7 +8,7 @@ import numpy as np
 
 from f1_follow_line.report.figures import panels, plot_style, png
 from f1_follow_line.report.sheets import as_csv
-from f1_follow_line.report.table import ROWS
+from f1_follow_line.report.table import ROWS, aligned
 from f1_follow_line.settings import Settings, shown_default
 from f1_follow_line.sweeps.runner import Record
 from f1_follow_line.sweeps.trial import Trial
@@ -102,8 +102,7 @@ def as_text(ranking: Sequence[Candidate]) -> str:
             parts = summary[key], summary[f"{key}_sd"]
             row.append(" ± ".join(format(part, style) for part in parts if part is not None) or "-")
         rows.append([*row, str(summary["forgot"]), str(summary["failed"])])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
+    return aligned(rows)
 
 
 def ranking_csv(ranking: Sequence[Candidate]) -> bytes:

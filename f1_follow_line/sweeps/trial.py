@@ -3,25 +3,22 @@
 import hashlib
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import chdir, closing
+from contextlib import chdir
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from f1_follow_line.env import FollowLineVectorEnv
-from f1_follow_line.evaluation.laps import drive_laps
-from f1_follow_line.evaluation.metrics import measure
-from f1_follow_line.evaluation.reference import reference_lap_time_s
-from f1_follow_line.evaluation.results import lap_settings
-from f1_follow_line.policies.loading import find_checkpoint, read_policy
+from f1_follow_line.evaluation.metrics import is_good_lap
+from f1_follow_line.policies.loading import find_checkpoint
+from f1_follow_line.report.api import evaluate
 from f1_follow_line.settings import Settings
-from f1_follow_line.system.run_files import CHECKS, read_table
+from f1_follow_line.settings.reading import dump_settings
+from f1_follow_line.system.run_files import CHECKS, SETTINGS, read_table
 from f1_follow_line.track.library import shipped_tracks
+from f1_follow_line.training.api import train
 from f1_follow_line.training.loop import checkpoint_name
-from f1_follow_line.training.session import run_training
 
-GOOD_DEVIATION_M, GOOD_TIME_RATIO = 0.08, 1.05
 Metrics = Mapping[str, Any]
 
 
@@ -71,34 +68,29 @@ def run_trial(trial: Trial) -> dict[str, Any]:
         for name, content in trial.files.items():
             Path(name).parent.mkdir(exist_ok=True)
             Path(name).write_bytes(content)
-        run_training(trial.settings, Path("run"))
-        return _judge(trial, Path("run"))
+        Path(SETTINGS).write_text(dump_settings(trial.settings), "utf-8")
+        return _judge(trial, train("run", SETTINGS))
 
 
 def _judge(trial: Trial, run: Path) -> dict[str, Any]:
     # Every trial is judged on the same car and the same noise, as `f1 evaluate` would.
-    settings = lap_settings(trial.settings).replace(track=trial.tracks, variation=0, seed=0)
-    best = find_checkpoint(run)
-    with closing(FollowLineVectorEnv(config=settings)) as env:
+    config, best = run / SETTINGS, find_checkpoint(run)
 
-        @cache  # the best checkpoint is one of the numbered ones, and often the last
-        def drive(checkpoint: bytes, index: int, laps: int) -> Metrics:
-            track, trace = env.tracks[index], drive_laps(env, read_policy(checkpoint), laps, index)
-            reference = {"reference_lap_time_s": reference_lap_time_s(track, settings)}
-            return {"track": track.name, **measure(trace, track, laps), **reference}
+    def drive(checkpoint: Path, tracks: Sequence[str], laps: int) -> list[dict[str, Any]]:
+        return evaluate(checkpoint, config=config, laps=laps, track=tracks, variation=0, seed=0)
 
-        def lap_at(step: int) -> Metrics:
-            return drive((run / checkpoint_name(step, best.suffix)).read_bytes(), 0, 1)
+    @cache
+    def lap_at(step: int) -> Metrics:
+        return drive(run / checkpoint_name(step, best.suffix), trial.tracks[:1], 1)[0]
 
-        steps = read_table(run / CHECKS)["step"].astype(int).tolist()
-        policy = best.read_bytes()
-        return {
-            "tracks": [drive(policy, index, trial.laps) for index in range(len(env.tracks))],
-            "first_lap_steps": first_lap_steps(steps, lap_at),
-            "forgot": forgot(steps, lap_at),
-            "suffix": best.suffix,
-            "policy": policy,
-        }
+    steps = read_table(run / CHECKS)["step"].astype(int).tolist()
+    return {
+        "tracks": drive(best, trial.tracks, trial.laps),
+        "first_lap_steps": first_lap_steps(steps, lap_at),
+        "forgot": forgot(steps, lap_at),
+        "suffix": best.suffix,
+        "policy": best.read_bytes(),
+    }
 
 
 def first_lap_steps(steps: Sequence[int], lap_at: Callable[[int], Metrics]) -> int | None:
@@ -107,13 +99,4 @@ def first_lap_steps(steps: Sequence[int], lap_at: Callable[[int], Metrics]) -> i
 
 def forgot(steps: Sequence[int], lap_at: Callable[[int], Metrics]) -> bool:
     """Say whether an earlier checkpoint drove a good lap and the last does not."""
-
-    def good(step: int) -> bool:
-        lap = lap_at(step)
-        return (
-            lap["ending"] == "finished"
-            and lap["mean_deviation_m"] <= GOOD_DEVIATION_M
-            and lap["lap_time_s"] <= GOOD_TIME_RATIO * lap["reference_lap_time_s"]
-        )
-
-    return not good(steps[-1]) and any(map(good, steps[:-1]))
+    return not is_good_lap(lap_at(steps[-1])) and any(is_good_lap(lap_at(s)) for s in steps[:-1])

@@ -16,6 +16,7 @@ from ray import tune
 from f1_follow_line.errors import F1Error
 from f1_follow_line.sweeps.trial import Trial, run_trial
 from f1_follow_line.system.files import write_atomically
+from f1_follow_line.system.processes import usable_cores
 
 OBJECT_STORE_BYTES = 200_000_000
 
@@ -74,7 +75,7 @@ def without_api_server() -> AbstractContextManager[Any]:
 
 def _start_ray(scratch: Path) -> None:
     os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)  # the workers run this very copy
-    allowed = len(os.sched_getaffinity(0))  # Ray heeds a container's limit, but not `taskset`
+    allowed = len(usable_cores())  # Ray heeds a container's limit, but not `taskset`
     with without_api_server():
         ray.init(
             address="local",

@@ -51,6 +51,13 @@ class ProcessGroup:
         return process
 
 
+def usable_cores() -> list[int]:
+    """Only Linux can keep a process to some of the cores."""
+    if hasattr(os, "sched_getaffinity"):
+        return sorted(os.sched_getaffinity(0))
+    return list(range(os.cpu_count() or 1))
+
+
 def python_command(module: str, *arguments: str) -> list[str]:
     """Return a command that runs `main` of one of this package's modules, from this very copy."""
     home = str(Path(__file__).resolve().parents[2])

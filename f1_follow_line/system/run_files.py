@@ -11,6 +11,7 @@ from f1_follow_line.geometry import Array
 
 SETTINGS, VERSIONS = "settings.yaml", "versions.json"
 EPISODES, CHECKS, TENSORBOARD = "episodes.csv", "checks.csv", "tensorboard"
+LOCK = ".lock"
 
 
 def new_folder(name: str) -> Path:
@@ -20,7 +21,8 @@ def new_folder(name: str) -> Path:
 
 
 def require_unused(path: Path) -> None:
-    if path.exists() and (not path.is_dir() or any(f.suffix != ".partial" for f in path.iterdir())):
+    kept = (f for f in path.glob("*") if f.suffix != ".partial" and f.name != LOCK)
+    if path.exists() and (not path.is_dir() or any(kept)):
         hint = f", or continue it with --resume {path}" if (path / SETTINGS).exists() else ""
         raise CheckpointError(f"{path} is already in use. Choose another folder{hint}.")
 

@@ -1,6 +1,9 @@
 """What the car can do."""
 
+from typing import Any
+
 import numpy as np
+from gymnasium.spaces import Box, Discrete, Space
 
 from f1_follow_line.geometry import Array
 from f1_follow_line.settings import Settings
@@ -13,6 +16,20 @@ class Actions:
         self.continuous = settings.continuous
         self.table = np.array(settings.actions)
         self.limits = np.abs(self.table).max(axis=0)
+        self.space: Space[Any] = (
+            Box(-1, 1, (2,), np.float32) if self.continuous else Discrete(len(self.table))
+        )
+
+    def checked(self, actions: Any, cars: int) -> Array:
+        actions = np.asarray(actions)
+        if self.continuous:
+            fits = actions.shape == (cars, 2) and np.isfinite(actions).all()
+        else:
+            fits = actions.shape == (cars,) and actions.dtype.kind in "iu"
+            fits = fits and actions.min() >= 0 and actions.max() < len(self.table)
+        if fits:
+            return actions
+        raise ValueError(f"each car's action must be in {self.space}: got {actions}.")
 
     def __call__(self, actions: Array) -> Array:
         if self.continuous:

@@ -1,6 +1,11 @@
-"""What the car observes and what it can do. Training, evaluation and the driver all use these."""
+"""What a policy is shown. Training, evaluation and the driver all use these."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from f1_follow_line.geometry import Array
 from f1_follow_line.settings import Settings
@@ -9,57 +14,74 @@ from f1_follow_line.task.actions import Actions
 RETINA_SHAPE = (30, 32, 3)
 
 
-def observation_size(settings: Settings) -> int:
-    return len(settings.look_ahead_m) + settings.observe_speed + settings.observe_turn
+class Senses(NamedTuple):
+    """All that the cars know. The first axis of every array is the car."""
+
+    offsets: Array  # (cars, distances), from a LineWatch
+    speed_mps: Array
+    turn_radps: Array
+    time_s: Array
+    frame: Callable[[int], Array]  # fetches a car's RGB picture, which takes time
 
 
-class Observer:
-    """Turns line offsets, where NaN is a point not seen, into observations in [-1, 1].
+class Observation(ABC):
+    """Says what it reads, so that nothing else is fetched or waited for."""
 
-    Through a short gap in the nearest point, the last observation holds; after it, the line is
-    lost. A missing far point goes to -1 or 1, on the side to which the line was heading.
-    """
+    reads_line = reads_motion = reads_picture = False
+    space: Box
 
-    def __init__(self, settings: Settings, cars: int = 1) -> None:
+    @abstractmethod
+    def __call__(self, senses: Senses) -> Array:
+        """Return one observation for each car."""
+
+    @abstractmethod
+    def mirrored(self, observations: Array) -> Array:
+        """Return the observations with left and right swapped."""
+
+
+class Offsets(Observation):
+    """The line's offsets and, if asked for, the speed and the rate of turn: all in [-1, 1]."""
+
+    reads_line = True
+
+    def __init__(self, settings: Settings) -> None:
         self._settings, self._top_radps = settings, Actions(settings).limits[1] or 1.0
-        self._held = np.zeros((cars, len(settings.look_ahead_m)), np.float32)
-        self._gap_s: Array = np.full(cars, np.inf)
+        motion = [1] * settings.observe_speed + [-1] * settings.observe_turn
+        self._signs = np.array([-1] * len(settings.look_ahead_m) + motion, np.float32)
+        self.reads_motion = bool(motion)
+        self.space = Box(-1, 1, self._signs.shape, np.float32)
 
-    def reset(self, cars: Array | slice = slice(None)) -> None:
-        self._held[cars], self._gap_s[cars] = 0, np.inf
-
-    def __call__(
-        self, offsets: Array, speed_mps: Array, turn_radps: Array, elapsed_s: Array | float
-    ) -> tuple[Array, Array]:
-        """Return each car's observation, and whether it has lost the line."""
-        settings, held = self._settings, self._held
-        seen = np.isfinite(offsets)
-        np.copyto(held, offsets, where=seen[:, :1])
-        for far in range(1, held.shape[1]):
-            side = np.copysign(1, held[:, far - 1])
-            np.copyto(held[:, far], side, where=seen[:, 0] & ~seen[:, far])
-        self._gap_s = np.where(seen[:, 0], 0, self._gap_s + elapsed_s)
-        observation = np.minimum(np.maximum(held, -1), 1)
-        lost = (self._gap_s > settings.max_gap_s) | (
-            np.abs(observation[:, 0]) > settings.max_offset
-        )
+    def __call__(self, senses: Senses) -> Array:
+        settings, motion = self._settings, []
         if settings.observe_speed:
-            share = np.clip(speed_mps / (settings.top_speed_mps * settings.scale), 0, 1)
-            observation = np.column_stack([observation, (2 * share - 1).astype(np.float32)])
+            motion.append(2 * senses.speed_mps / (settings.top_speed_mps * settings.scale) - 1)
         if settings.observe_turn:
-            share = np.clip(turn_radps / self._top_radps, -1, 1)
-            observation = np.column_stack([observation, share.astype(np.float32)])
-        return observation, lost
+            motion.append(senses.turn_radps / self._top_radps)
+        if not motion:
+            return senses.offsets
+        return np.column_stack([senses.offsets, *motion]).astype(np.float32).clip(-1, 1)
+
+    def mirrored(self, observations: Array) -> Array:
+        return observations * self._signs
 
 
-def retina(frame: Array) -> Array:
-    """Shrink an RGB frame to the small picture that is observed in place of offsets."""
-    import cv2
+class Retina(Observation):
+    """The camera's picture, shrunk."""
 
-    return cv2.resize(frame, RETINA_SHAPE[1::-1], interpolation=cv2.INTER_AREA)
+    reads_picture = True
+
+    def __init__(self, settings: Settings) -> None:
+        self.space = Box(0, 255, RETINA_SHAPE, np.uint8)
+
+    def __call__(self, senses: Senses) -> Array:
+        import cv2  # large, and a driver that reads the line does without it
+
+        frames, size = map(senses.frame, range(len(senses.time_s))), self.space.shape[1::-1]
+        return np.array([cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in frames])
+
+    def mirrored(self, observations: Array) -> Array:
+        return observations[:, :, ::-1]
 
 
-def mirror_signs(settings: Settings) -> Array:
-    """Return what multiplies an observation to swap left and right."""
-    motion = [1] * settings.observe_speed + [-1] * settings.observe_turn
-    return np.array([-1] * len(settings.look_ahead_m) + motion, np.float32)
+def observation_for(settings: Settings) -> Observation:
+    return Retina(settings) if settings.retina else Offsets(settings)

@@ -1,10 +1,11 @@
 """Where episodes start."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from f1_follow_line.errors import SettingsError
 from f1_follow_line.geometry import Array
 from f1_follow_line.settings import Settings
 from f1_follow_line.system import seeding
@@ -23,7 +24,7 @@ class Starts(NamedTuple):
     seed: Array  # uint64, for all of the episode's noise
 
 
-class Grid:
+class StartingPlaces:
     """Draws starts anywhere on any track, either way round, a little off the line."""
 
     def __init__(self, settings: Settings, tracks: Sequence[Track]) -> None:
@@ -43,11 +44,20 @@ class Grid:
         station_m = point * self.track_set.spacings_m[track]
         return Starts(cars, track, station_m, reverse, pose, seeding.mix(~keys))
 
-    def place(
-        self, cars: Array, keys: Array, track: Array, station_m: Array, reverse: Array
+    def on_the_line(
+        self, cars: Array, keys: Array, track: Any, station_m: Any, reverse: Any
     ) -> Starts:
         """Return starts exactly on the line. A single value serves for every car."""
+        names = [each.name for each in self._tracks]
+        if np.asarray(track).dtype.kind not in "iu" or not np.isin(track, range(len(names))).all():
+            listed = ", ".join(f"{i} for {name}" for i, name in enumerate(names[:5]))
+            raise SettingsError(f"track is {track!r}: give its place in the setting ({listed}).")
+        if np.asarray(station_m).dtype.kind not in "iuf" or not np.isfinite(station_m).all():
+            raise SettingsError(f"station_m is {station_m!r}: give metres along the line.")
+        if not np.isin(reverse, (0, 1)).all():
+            raise SettingsError(f"reverse is {reverse!r}: give True or False.")
         _, track, station_m, reverse = np.broadcast_arrays(cars, track, station_m, reverse)
         each = zip(track, station_m, reverse, strict=True)
         pose = np.array([self._tracks[index].pose_at(*where) for index, *where in each])
+        pose = pose.reshape(-1, 3)  # even for no cars
         return Starts(cars, track, station_m, reverse, pose, seeding.mix(~keys))

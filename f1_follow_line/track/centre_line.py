@@ -8,8 +8,6 @@ from numpy.typing import ArrayLike
 
 from f1_follow_line.geometry import Array, seen_from
 
-SEARCH_M = 3.0  # farther than a car moves between two poses
-
 
 @dataclass(frozen=True, eq=False)
 class Track:
@@ -66,21 +64,8 @@ class Track:
         station_m, _ = self.locate(pose)
         return station_m, bool(np.cos(pose[2] - self.pose_at(station_m)[2]) < 0)
 
-    def locate(self, xy: Array, near_m: float | None = None) -> tuple[float, float]:
-        """Return the station of the line's nearest point, and how far `xy` is to its left.
-
-        With `near_m`, only that stretch is searched and the station is not wrapped, so feeding
-        each answer back follows a car over crossings and the start line, in either direction.
-        """
-        if near_m is None:
-            indices = np.arange(len(self.points))
-        else:
-            reach = min(round(SEARCH_M / self.spacing_m), len(self.points) // 8) + 1
-            indices = round(near_m / self.spacing_m) + np.arange(-reach, reach + 1)
-        apart = self.points.take(indices, axis=0, mode="wrap") - xy[:2]
-        nearest = indices[np.einsum("ij,ij->i", apart, apart).argmin()]
-        index = nearest % len(self.points)
+    def locate(self, xy: Array) -> tuple[float, float]:
+        """Return the station of the whole line's nearest point, and how far `xy` is to its left."""
+        index = np.hypot(*(self.points - xy[:2]).T).argmin()
         ahead, left = seen_from(np.append(self.points[index], self.headings[index]), xy)
-        along = np.clip(ahead, -self.spacing_m, self.spacing_m)
-        aside = np.copysign(np.hypot(left, ahead - along), left)
-        return float(nearest * self.spacing_m + along), float(aside)
+        return float(index * self.spacing_m + ahead), float(left)

@@ -1,64 +1,53 @@
-"""`f1 train`, and the trainer node's work."""
+"""`f1_follow_line.train`."""
 
 import logging
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from f1_follow_line.errors import SettingsError
-from f1_follow_line.settings import Settings
-from f1_follow_line.settings.reading import load_settings, with_absolute_paths
 from f1_follow_line.system.run_files import new_folder, require_unused
+from f1_follow_line.training.planning import Config, plan_resumed, plan_training
+from f1_follow_line.training.session import Watch, run_training
 
-if TYPE_CHECKING:
-    from f1_follow_line.training.session import Watch
-
-TRAINING_DEFAULTS = {"variation": 1.0}
 log = logging.getLogger(__name__)
 
 
-def training_settings(config: str | None, given: dict[str, Any]) -> Settings:
-    return with_absolute_paths(load_settings(config, TRAINING_DEFAULTS, True, **given))
-
-
 def train(
-    config: str | None,
-    given: dict[str, Any],
-    out: Path | None = None,
-    resume: Path | None = None,
-    watch: "Watch | None" = None,
+    out: str | Path | None = None,
+    config: Config = None,
+    resume: str | Path | None = None,
+    watch: Watch | None = None,
+    **settings: Any,
 ) -> Path:
-    """Train one run, and return its folder."""
+    """Train an agent as `f1 train` does, and return its run folder.
+
+    With a list for `seed`, each has a folder of its own, and their parent is returned.
+    `watch` is called with the environment after every step.
+    """
+    folder = Path(out).expanduser() if out else None
+    several = isinstance(settings.get("seed"), list | tuple | range)
     if resume:
-        from f1_follow_line.training.resuming import resumed_settings
-
-        if out and out.resolve() != resume.resolve():
+        resume = Path(resume).expanduser()
+        if several:
+            raise SettingsError("resume one seed's folder at a time.")
+        if folder and folder.resolve() != resume.resolve():
             raise SettingsError("a resumed run stays in its folder. Copy the folder to branch off.")
-        settings, path = resumed_settings(resume, config, given), resume
+        folder, plans = resume, [plan_resumed(resume, config, settings)]
     else:
-        settings = training_settings(config, given)
-        path = out or new_folder(settings.agent.split(":")[-1].lower())
-
-    from f1_follow_line.training.session import run_training
-
-    began = time.monotonic()
-    progress = run_training(settings, path, bool(resume), watch)
-    log.info(
-        "Done in %.0f s. The best policy is from step %d: f1 evaluate %s",
-        *(time.monotonic() - began, progress.best_step, path),
-    )
-    return path
-
-
-def train_seeds(
-    config: str | None, given: dict[str, Any], seeds: list[str], out: Path | None
-) -> None:
-    each = [training_settings(config, {**given, "seed": seed}) for seed in seeds]
-    parent = out or new_folder(each[0].agent.split(":")[-1].lower())
-    folders = {settings.seed: parent / f"seed_{settings.seed}" for settings in each}
-    if len(folders) < len(seeds):
-        raise SettingsError("seed: a seed is given twice.")
-    for folder in folders.values():
-        require_unused(folder)
-    for seed, folder in folders.items():
-        train(config, {**given, "seed": seed}, folder)
+        each = [{**settings, "seed": seed} for seed in settings["seed"]] if several else [settings]
+        plans = [plan_training(config, given) for given in each]
+        if not plans or len({plan.settings.seed for plan in plans}) < len(plans):
+            raise SettingsError("seed: give at least one, and none twice.")
+        folder = folder or new_folder(plans[0].agent.__name__.lower())
+    paths = [folder / f"seed_{plan.settings.seed}" if several else folder for plan in plans]
+    for path in [] if resume else paths:
+        require_unused(path)
+    for plan, path in zip(plans, paths, strict=True):
+        began = time.monotonic()
+        progress = run_training(plan, path, bool(resume), watch)
+        log.info(
+            "Done in %.0f s. The best policy is from step %d: f1 evaluate %s",
+            *(time.monotonic() - began, progress.best_step, path),
+        )
+    return folder

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, fields
 
 import numpy as np
 
-from f1_follow_line.agents import Agent
+from f1_follow_line.agents import Learner
 from f1_follow_line.agents.base import Transitions
 from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.errors import SimulatorError
@@ -43,15 +43,15 @@ class Training:
     def __init__(
         self,
         env: FollowLineVectorEnv,
-        agent: Agent,
+        agent: Learner,
         folder: RunFolder,
         progress: Progress,
         after_step: Callable[[int], None],
     ) -> None:
-        self.env, self.agent, self.settings = env, agent, env.settings
+        self.env, self.agent, self.settings = env, agent, agent.settings
         self.folder, self.progress, self._after_step = folder, progress, after_step
         sizes = [progress.episodes_bytes, progress.checks_bytes]
-        self.records = Records(folder.path, progress.steps, sizes)
+        self.records = Records(folder.path, progress.steps, sizes, agent.logs)
 
     def run(self) -> None:
         settings, progress = self.settings, self.progress
@@ -89,29 +89,33 @@ class Training:
         self._count_step()
         action = agent.act(observation)
         returns, began = np.zeros(env.num_envs), np.zeros(env.num_envs)
-        restarting: Array = np.zeros(0, int)
+        ended: Array = np.zeros(env.num_envs, bool)
         for step in range(1, steps):
-            offsets = info["offsets"]
+            offsets, restarting = info["offsets"], ended
             next_observation, reward, lost, truncated, info = env.step(action)
             next_action = agent.act(next_observation)
-            batch = Transitions(
-                observation, action, reward, next_observation, next_action, lost, offsets
-            )
-            if len(restarting):  # their step was only a reset, with nothing to learn from
-                real = np.delete(np.arange(env.num_envs), restarting)
-                batch = Transitions(*(column.take(real, axis=0) for column in batch))
+            ended = lost | truncated
+            cut_short = ~lost if step == steps - 1 else truncated
+            seen = observation, action, reward, next_observation, next_action, lost, offsets
+            batch = Transitions(*seen, cut_short, env.fleet.everyone, restarting)
+            if restarts := np.count_nonzero(restarting):
                 returns[restarting], began[restarting] = 0, step
+                if not agent.whole_batches:  # a restart has nothing to learn from
+                    real = (~restarting).nonzero()[0]
+                    batch = Transitions(*(column.take(real, axis=0) for column in batch))
             if len(batch.action):
                 agent.learn(batch)
-            agent.steps += len(batch.action)
+            agent.steps += env.num_envs - restarts
             returns += reward
-            restarting = ended = (lost | truncated).nonzero()[0]
-            if len(ended):
-                agent.episodes += len(ended)
-                results = returns[ended], step - began[ended], lost[ended]
-                self.records.episodes(self.progress.steps + env.num_envs, *results, agent.epsilon)
+            if len(cars := ended.nonzero()[0]):
+                agent.episodes += len(cars)
+                results = returns[cars], step - began[cars], lost[cars], self._epsilon()
+                self.records.episodes(self.progress.steps + env.num_envs, *results)
             observation, action = next_observation, next_action
             self._count_step()
+
+    def _epsilon(self) -> float:
+        return getattr(self.agent, "epsilon", 0.0)
 
     def _check(self, policy: Policy, steps: int) -> tuple[float, float, int]:
         """Return reward per step, speed and lines lost, from the same starts every time."""
@@ -139,7 +143,7 @@ class Training:
         self.records.check(progress.steps, score, speed_mps, lost)
         log.info(
             "step %d of %d: epsilon %.2f; greedy policy scores %.3f at %.2f m/s, lines lost %d",
-            *(progress.steps, self.settings.steps, self.agent.epsilon, score, speed_mps, lost),
+            *(progress.steps, self.settings.steps, self._epsilon(), score, speed_mps, lost),
         )
 
     def _save_state(self, whole_round: bool) -> None:

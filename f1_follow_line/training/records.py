@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,8 +20,14 @@ FLUSH_EVERY_S = 1.0
 
 
 class Records:
-    def __init__(self, folder: Path, step: int, sizes: list[int]) -> None:
-        """`sizes` are those of the CSV files at `step`; rows after that are dropped."""
+    def __init__(
+        self, folder: Path, step: int, sizes: list[int], logs: Mapping[str, float]
+    ) -> None:
+        """`sizes` are those of the CSV files at `step`; rows after that are dropped.
+
+        `logs` are the agent's own values, which it keeps up to date.
+        """
+        self._logs = logs
         self._paths = {name: folder / name for name in HEADERS}
         for (name, path), size in zip(self._paths.items(), sizes, strict=True):
             if size and path.exists():
@@ -49,6 +56,7 @@ class Records:
         self.flush()
         self._append(CHECKS, f"{step},{score:.6g},{speed_mps:.4g},{lost}\n")
         self._scalars("greedy", step, score=score, speed_mps=speed_mps, lost=lost)
+        self._scalars("train", step, **self._logs)
 
     def flush(self) -> None:
         self._flushed_s = time.monotonic()
@@ -60,6 +68,7 @@ class Records:
             _, mean_return, length, lost, epsilon = rows.mean(axis=0)
             means = {"return": mean_return, "length": length, "lost": lost, "epsilon": epsilon}
             self._scalars("episode", int(rows[-1, 0]), **means)
+            self._scalars("train", int(rows[-1, 0]), **self._logs)
 
     def sizes(self) -> list[int]:
         self.flush()

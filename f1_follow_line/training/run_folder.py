@@ -1,8 +1,6 @@
 """The run folder. Every file is replaced whole or only appended to, so a kill damages nothing."""
 
-import fcntl
 import json
-import os
 import platform
 import shutil
 import sys
@@ -13,13 +11,14 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from filelock import FileLock, Timeout
 
 from f1_follow_line.errors import CheckpointError
 from f1_follow_line.geometry import Array
 from f1_follow_line.settings import Settings
-from f1_follow_line.settings.reading import dump_settings
+from f1_follow_line.settings.reading import dump_settings, load_settings
 from f1_follow_line.system.files import replacing, write_atomically
-from f1_follow_line.system.run_files import CHECKS, EPISODES, SETTINGS, TENSORBOARD, VERSIONS
+from f1_follow_line.system.run_files import CHECKS, EPISODES, LOCK, SETTINGS, TENSORBOARD, VERSIONS
 
 # The state after the last whole round, and after a round that was cut short.
 WHOLE, CUT_SHORT = "resume.npz", "resume_cut_short.npz"
@@ -35,16 +34,15 @@ class RunFolder:
 
     def __enter__(self) -> Self:
         self.path.mkdir(parents=True, exist_ok=True)
-        self._lock = os.open(self.path, os.O_RDONLY)
+        self._lock = FileLock(self.path / LOCK)
         try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(self._lock)
+            self._lock.acquire(blocking=False)
+        except Timeout:
             raise CheckpointError(f"{self.path}: another training is using this folder.") from None
         return self
 
     def __exit__(self, *_: object) -> None:
-        os.close(self._lock)
+        self._lock.release()
 
     def write(self, name: str, content: bytes) -> None:
         (self.path / name).parent.mkdir(exist_ok=True)
@@ -55,6 +53,8 @@ class RunFolder:
         for name in (SETTINGS, VERSIONS, EPISODES, CHECKS):
             (self.path / name).unlink()
         shutil.rmtree(self.path / TENSORBOARD)
+        self._lock.release()
+        (self.path / LOCK).unlink(missing_ok=True)
         if not self._was_there:
             self.path.rmdir()
 
@@ -71,6 +71,12 @@ class RunFolder:
     def save_state(self, state: dict[str, Array], whole_round: bool) -> None:
         with replacing(self.path / (WHOLE if whole_round else CUT_SHORT)) as file:
             np.savez(file, **state, version=STATE_VERSION)  # type: ignore[arg-type]
+
+
+def saved_settings(path: Path) -> Settings:
+    if not (path / SETTINGS).is_file():
+        raise CheckpointError(f"{path}: not a run folder, as it has no {SETTINGS}.")
+    return load_settings(path / SETTINGS)
 
 
 def load_states(folder: Path) -> tuple[dict[str, Array], dict[str, Array]]:

@@ -1,8 +1,10 @@
 """One training from start to finish: its folder, simulator, signals and progress bar."""
 
 import logging
+import math
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,19 +12,22 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from f1_follow_line.agents import agent_class, check_agent
 from f1_follow_line.env import FollowLineVectorEnv
-from f1_follow_line.errors import DivergedError, SettingsError
-from f1_follow_line.report.learning_curves import LEARNING_CURVE, learning_plot
-from f1_follow_line.settings import Settings
+from f1_follow_line.errors import DivergedError
 from f1_follow_line.system.run_files import CHECKS, require_unused
-from f1_follow_line.training import resuming
-from f1_follow_line.training import run_folder as runs
-from f1_follow_line.training.loop import MIN_ROUND, Progress, Training
+from f1_follow_line.training import resuming, run_folder
+from f1_follow_line.training.loop import Progress, Training
+from f1_follow_line.training.planning import Plan
 
 STUCK_S = 3
 Watch = Callable[[FollowLineVectorEnv], None]
 log = logging.getLogger(__name__)
+
+
+def _interrupt() -> None:
+    """Only a real signal ends a wait in the system, and Windows has none for a thread."""
+    if hasattr(signal, "pthread_kill"):
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 
 
 @contextmanager
@@ -31,55 +36,49 @@ def _stop_requests() -> Iterator[Callable[[], None]]:
 
     A step that is stuck, waiting for a robot or a Gazebo, is interrupted after a while.
     """
-    requested = False
+    stuck = threading.Timer(STUCK_S, _interrupt)
+    stuck.daemon, asked_s = True, math.inf
 
     def request(*_: object) -> None:
-        nonlocal requested
-        if not requested:
-            requested = True
-            signal.alarm(STUCK_S)
+        nonlocal asked_s
+        if asked_s == math.inf:
+            asked_s = time.monotonic()
+            stuck.start()
+        elif time.monotonic() > asked_s + STUCK_S - 0.1:
+            check()
 
-    def check(*_: object) -> None:
-        if requested:
-            signal.alarm(0)
+    def check() -> None:
+        if asked_s < math.inf:
+            stuck.cancel()
             raise KeyboardInterrupt
 
-    handlers = {signal.SIGINT: request, signal.SIGTERM: request, signal.SIGALRM: check}
-    if threading.current_thread() is not threading.main_thread():
-        handlers = {}
-    before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
+    in_main = threading.current_thread() is threading.main_thread()
+    before = {n: signal.signal(n, request) for n in (signal.SIGINT, signal.SIGTERM) if in_main}
     try:
         yield check
     finally:
-        if requested:
-            signal.alarm(0)
+        stuck.cancel()
         for number, handler in before.items():
             signal.signal(number, handler)
 
 
-def _draw_curve(folder: runs.RunFolder, name: str) -> None:
+def _draw_curve(folder: run_folder.RunFolder, name: str) -> None:
+    from f1_follow_line.report.learning_curves import LEARNING_CURVE, learning_plot
+
     try:
         folder.write(LEARNING_CURVE, learning_plot({name: [folder.path]}))
     except OSError as error:  # it must not hide what stopped the training
         log.warning("The learning curve was not drawn: %s.", error.strerror)
 
 
-def check_training(settings: Settings) -> None:
-    check_agent(settings)
-    if settings.steps < MIN_ROUND * settings.num_envs:
-        raise SettingsError(f"steps must be at least {MIN_ROUND} for each of the num_envs cars.")
-
-
 def run_training(
-    settings: Settings, path: Path, resume: bool = False, watch: Watch | None = None
+    plan: Plan, path: Path, resume: bool = False, watch: Watch | None = None
 ) -> Progress:
-    check_training(settings)
-    if not resume:
-        require_unused(path)
+    settings = plan.settings
     # Gazebo starts up in its own process while the agent's libraries load here.
     with (
         closing(FollowLineVectorEnv(settings.num_envs, config=settings)) as env,
-        runs.RunFolder(path) as folder,
+        run_folder.RunFolder(path) as folder,
     ):
         if not resume:
             require_unused(path)  # again, now that no other training can take it
@@ -87,7 +86,7 @@ def run_training(
         folder.write_settings(settings)
         about = settings.sim, settings.agent, settings.seed, path
         log.info("sim=%s: training %s, seed %d, into %s", *about)
-        agent = agent_class(settings.agent)(settings)
+        agent = plan.agent(settings)
         if state:
             agent.restore(state)
         folder.write_versions()

@@ -10,8 +10,8 @@ from f1_follow_line.settings.reading import load_settings
 
 
 def make(agent, **given):
-    settings = load_settings(agent=agent, **given)
-    return agent_class(agent)(settings)
+    kind = agent_class(agent)
+    return kind(load_settings(None, kind.defaults, agent=agent, **given))
 
 
 def steps(offset, action, reward, next_offset, terminated):
@@ -20,7 +20,9 @@ def steps(offset, action, reward, next_offset, terminated):
     )
     seen, after = (x[:, None].astype(np.float32) for x in (offset, next_offset))
     action = action.copy()
-    return Transitions(seen, action, reward.astype(float), after, action, terminated, seen)
+    no = np.zeros(len(seen), bool)
+    rest = terminated, seen, no, np.arange(len(seen)), no
+    return Transitions(seen, action, reward.astype(float), after, action, *rest)
 
 
 def test_q_learning_moves_a_value_by_alpha_towards_its_target():
@@ -92,9 +94,9 @@ def test_the_dqn_learns_the_values_of_a_two_step_task(given, others):
 
 def test_the_target_network_is_copied_only_on_its_interval():
     agent = make("dqn", learning_starts=0, target_update_interval=32)
-    start = agent.learned[0].copy()
+    start = agent.target.numpy()
     agent.learn(steps([0.5] * 16, 0, 1.0, 0.5, False))
-    online, target, *_ = agent.learned
+    online, target = agent.online.parameters.numpy(), agent.target.numpy()
     assert (target == start).all() and (online != start).any()
     agent.learn(steps([0.5] * 16, 0, 1.0, 0.5, False))
-    assert (agent.learned[0] == agent.learned[1]).all()
+    assert (agent.online.parameters.numpy() == agent.target.numpy()).all()

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from f1_follow_line.agents.keras_tools import adam
 from f1_follow_line.agents.losses import mean_loss
 from f1_follow_line.agents.networks import Network
+from f1_follow_line.agents.optimiser import Optimiser
 from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.policies.network import NetworkPolicy, forward
 from f1_follow_line.settings.reading import load_settings
@@ -14,19 +14,19 @@ KINDS = ["relu", "sigmoid", "rbf"]
 
 
 def minimise(loss, start, updates, rate):
-    def update(count, x, mean, square):
-        with tf.GradientTape() as tape:
-            tape.watch(x)
-            value = loss(x)
-        slowing = 1 - count / updates
-        step, mean, square = adam(tape.gradient(value, x), mean, square, count, rate * slowing)
-        return count + 1, x - step, mean, square
+    optimiser = Optimiser(np.float32(start))
+
+    def update(count):
+        optimiser.adam.learning_rate = rate * (1 - count / updates)
+        optimiser.minimise(lambda x: (loss(x),))
+        return (count + 1,)
 
     @tf.function(jit_compile=True, autograph=False)
-    def run(x):
-        return tf.while_loop(lambda count, *_: count < updates, update, (1.0, x, 0 * x, 0 * x))[1]
+    def run():
+        tf.while_loop(lambda count: count < updates, update, (1.0,))
 
-    return run(tf.constant(start, tf.float32)).numpy()
+    run()
+    return optimiser.parameters.numpy()
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -4,8 +4,6 @@ import sys
 import pytest
 from running import F1, finished
 
-from f1_follow_line import sim
-from f1_follow_line.settings import reading as config
 from f1_follow_line.system.processes import ProcessGroup
 
 BAD_INPUT = {
@@ -39,6 +37,19 @@ BAD_INPUT = {
     "evaluate dqn --look-ahead-m 2.25": "trained with look_ahead_m",
     "track export monza --out o": "monza",
     "track list --sim twin": "does not take --sim",
+    "track show oval --dueling": "does not take --dueling",
+    "train --reverse": "does not take --reverse",
+    "train --hidden-layers 8": "agent=qlearning does not use hidden_layers",
+    "train --agent dqn --bins 9": "agent=dqn does not use bins",
+    "train --agent dqn --loss-slope 2": "does not use loss_slope",
+    "train --agent alvinn --gamma 0.5": "does not use gamma",
+    "train --variation 2": "sim=gazebo does not use variation",
+    "train --sim twin --namespace mine": "sim=twin does not use namespace",
+    "train --track oval --generated-tracks 5": "Give one of them",
+    "evaluate dqn --generated-tracks 5": "does not take --generated-tracks",
+    "evaluate dqn --sim gazebo --dynamics fit.json": "sim=gazebo does not use dynamics",
+    "drive --sim ros --max-speed 1 --track oval": "does not use track",
+    "drive --sim ros --max-speed 1 --light 2": "sim=ros does not use light",
 }
 
 
@@ -92,8 +103,7 @@ def test_json_is_all_of_stdout_and_the_log_names_the_simulator(tmp_path):
 
 
 def test_without_gazebo_the_twin_is_the_default_and_gazebo_an_error(f1, tmp_path, monkeypatch):
-    for module in (config, sim):
-        monkeypatch.setattr(module, "gazebo_installed", lambda: False)
+    monkeypatch.setitem(sys.modules, "gz", None)
     assert "install" in f1("train", "--sim", "gazebo").error
     assert "install" in f1("evaluate", "dqn", "--sim", "gazebo", "--out", "o").error
     assert not list(tmp_path.iterdir())

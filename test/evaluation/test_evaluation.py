@@ -1,21 +1,22 @@
 """The centre line, the odometer and the metrics, on paths whose answers are known."""
 
+import itertools
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from f1_follow_line.env import FollowLineVectorEnv
+from f1_follow_line import evaluate
 from f1_follow_line.evaluation import results
 from f1_follow_line.evaluation.laps import drive_laps
 from f1_follow_line.evaluation.metrics import measure
-from f1_follow_line.evaluation.odometer import Odometer
 from f1_follow_line.evaluation.reference import reference_lap_time_s, speed_profile
 from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.report import table
 from f1_follow_line.settings import Settings
+from f1_follow_line.sim.base import Reading
 from f1_follow_line.sim.car import Dynamics, fitted_dynamics
-from f1_follow_line.task.actions import Actions
+from f1_follow_line.sim.fleet import Fleet
 from f1_follow_line.track.centre_line import Track
 from f1_follow_line.track.library import load_track
 
@@ -42,31 +43,28 @@ CIRCLE = Track("circle", round_the_circle(np.arange(600) * LAP_M / 600)[:, :2])
 
 
 class Replayed:
-    """An environment, and its policy, whose car passes through given poses and then stands."""
+    """A simulator whose car passes through given poses and then stands."""
 
-    def __init__(self, poses, track=CIRCLE, actions=(0,), **given):
-        self.settings, self.tracks = Settings(sim="twin", **given), [track]
-        self.commands, self._poses, self._actions = Actions(self.settings), poses, actions
+    def __init__(self, poses):
+        self._poses, self.reading = poses, Reading.empty(1, 1)
 
-    def reset(self, **_):
-        self._row = 0
-        return None, self._info()
+    def reset(self, _):
+        self._row = -1
+        self.step()
 
-    def act(self, _):
-        return np.array([self._actions[self._row % len(self._actions)]])
-
-    def step(self, _):
+    def step(self, *_):
         self._row += 1
-        return None, 0, [False], [False], self._info()
-
-    def _info(self):
-        pose = self._poses[min(self._row, len(self._poses) - 1)]
-        return {"pose": [pose], "time_s": [self._row / 20], "speed_mps": [0], "offsets": [[0]]}
+        self.reading.pose[0] = self._poses[min(self._row, len(self._poses) - 1)]
+        self.reading.time_s[0], self.reading.offsets[0] = self._row / 20, 0
 
 
-def measured(poses, laps=1, **given):
-    car = Replayed(poses, **given)
-    return SimpleNamespace(**measure(drive_laps(car, car, laps), car.tracks[0], laps))
+def measured(poses, laps=1, track=CIRCLE, actions=(0,), **given):
+    actions = itertools.cycle(actions)
+    policy = load_policy(lambda _: [next(actions)], sim="twin", **given)
+    fleet = Fleet(policy.settings, [track])
+    fleet.simulator = Replayed(poses)
+    (trace,) = drive_laps(fleet, policy, laps)
+    return SimpleNamespace(**measure(trace, track, laps))
 
 
 def test_a_circle_has_its_length_and_curvature():
@@ -77,8 +75,6 @@ def test_a_circle_has_its_length_and_curvature():
 
 def test_a_point_is_located_along_and_beside_the_line():
     assert CIRCLE.locate(np.array([0, 9.0])) == pytest.approx((LAP_M / 4, 1), abs=0.01)
-    beyond = CIRCLE.locate(round_the_circle(-1, 10.5), near_m=2 * LAP_M)
-    assert beyond == pytest.approx((2 * LAP_M - 1, -0.5), abs=0.01)
 
 
 @pytest.mark.parametrize("reverse", [False, True])
@@ -143,26 +139,23 @@ def test_a_figure_of_eight_is_followed_over_its_crossing():
     assert result.lap_times_s == pytest.approx([eight.length_m / 3] * 2, abs=0.01)
 
 
-def test_an_odometer_takes_its_start_and_direction_from_the_car():
-    odometer = Odometer(CIRCLE, round_the_circle(2, askew_rad=np.pi))
-    for along_m in np.linspace(2, -5, 30):
-        odometer.update(round_the_circle(along_m))
-    assert odometer.reverse
-    assert odometer.progress_m == pytest.approx(7, abs=0.01)
+def test_each_car_of_a_batch_drives_as_it_would_alone():
+    policy, track = load_policy("pid", sim="twin"), load_track("oval")
+    together = drive_laps(Fleet(policy.settings, [track], 2), policy, 1, stations_m=[0, 40])
+    (alone,) = drive_laps(Fleet(policy.settings, [track]), policy, 1, stations_m=40)
+    assert together[0].pose[0] == pytest.approx(track.pose_at(0))
+    assert together[1].pose == pytest.approx(alone.pose)
 
 
 @pytest.mark.parametrize(("action", "ending"), [(0, "made no progress"), (1, "lost the line")])
 def test_a_policy_that_stands_or_circles_ends_with_a_result(action, ending):
-    env = FollowLineVectorEnv(
-        sim="twin", track="oval", actions=[[0, 0], [2, 1.5]], episode_steps=999
-    )
-    policy = SimpleNamespace(reset=lambda: None, act=lambda _: np.array([action]))
-    assert drive_laps(env, policy, 1).ending == ending
+    given = {"sim": "twin", "track": "oval", "actions": [[0, 0], [2, 1.5]]}
+    assert evaluate(lambda _: [action], **given)[0]["ending"] == ending
 
 
 def test_a_lap_in_gazebo_is_measured_and_printed():
     policy = load_policy("qlearning", sim="gazebo", track="oval")
-    (result,) = results.evaluate({"mine": policy})
+    (result,) = results.drive_all({"mine": policy})
     metrics = result.metrics
     assert metrics["lap_time_s"] == pytest.approx(
         result.track.length_m / metrics["mean_speed_mps"], rel=0.02

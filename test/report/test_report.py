@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from f1_follow_line import train
 from f1_follow_line.evaluation import results
 from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.policies.network import Layer, NetworkPolicy
@@ -27,7 +28,6 @@ from f1_follow_line.report.sheets import summary_cell
 from f1_follow_line.report.video import marked_frames
 from f1_follow_line.settings.reading import dump_settings, load_settings
 from f1_follow_line.track.centre_line import Track
-from f1_follow_line.training.api import train
 
 SETTINGS = load_settings(sim="twin", track="oval")
 STRAIGHT, LEFT, RIGHT = np.eye(3)
@@ -50,7 +50,7 @@ class Page(HTMLParser):
 
 
 def driven(table):
-    (result,) = results.evaluate({"car": TablePolicy(SETTINGS, np.array(table))}, film=True)
+    (result,) = results.drive_all({"car": TablePolicy(SETTINGS, np.array(table))}, film=True)
     result.trace.frames = result.trace.frames[::40]  # keeps the video short
     return result
 
@@ -146,7 +146,7 @@ def test_a_retina_policy_has_no_action_plot_and_no_point(crash, tmp_path):
         "Action by offset"
         not in write_report([replace(crash, policy=policy)], tmp_path).read_text()
     )
-    assert np.array_equal(marked_frames(crash.trace, policy.settings), crash.trace.frames)
+    assert np.array_equal(marked_frames(crash.trace, policy), crash.trace.frames)
 
 
 def test_the_ring_is_drawn_where_the_offset_says(crash):
@@ -202,9 +202,9 @@ def test_training_leaves_a_learning_curve_even_if_stopped_before_any_episode(tmp
     def stop(_):
         raise KeyboardInterrupt
 
-    train(None, {"sim": "twin", "steps": 300}, tmp_path / "whole")
+    train(tmp_path / "whole", sim="twin", steps=300)
     with pytest.raises(KeyboardInterrupt):
-        train(None, {"sim": "twin"}, tmp_path / "stopped", watch=stop)
+        train(tmp_path / "stopped", watch=stop, sim="twin")
     for name in ("whole", "stopped"):
         assert Image.open(tmp_path / name / "learning_curve.png").format == "PNG"
 
@@ -213,7 +213,7 @@ def test_training_leaves_a_learning_curve_even_if_stopped_before_any_episode(tmp
 def test_the_maps_and_their_titles_fit_the_picture_and_keep_apart(count, monkeypatch):
     figures = []
     monkeypatch.setattr(plots, "png", lambda figure: figures.append(figure) or png(figure))
-    (result,) = results.evaluate({"pid": load_policy("pid", sim="twin")})
+    (result,) = results.drive_all({"pid": load_policy("pid", sim="twin")})
     plots.path_plot({f"seed_{i}": result for i in range(count)})
     (figure,) = figures
     boxes = [axes.get_tightbbox() for axes in figure.axes]

@@ -32,7 +32,7 @@ def from_words(line):
         ("track: no", "track", ("no",)),
         ("pace: null", "pace", None),
         ("line_colour: '#FF8800'", "line_colour", "#ff8800"),
-        ("agent: DQN", "alpha", 0.8),
+        ("agent: DQN", "agent", "dqn"),
     ],
 )
 def test_a_file_is_read_as_its_writer_meant(tmp_path, text, name, value):

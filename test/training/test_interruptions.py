@@ -17,11 +17,11 @@ from running import (
     wait_until,
 )
 
+from f1_follow_line import train
 from f1_follow_line.errors import SimulatorError
 from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.sim.gazebo import process as gazebo
 from f1_follow_line.system import run_files as runs
-from f1_follow_line.training.api import train
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -75,5 +75,5 @@ def test_training_saves_when_gazebo_cannot_be_restarted(tmp_path, monkeypatch):
             env.simulator.servers[0].process.kill()
 
     with pytest.raises(SimulatorError, match="keeps failing"):
-        train(None, {"sim": "gazebo", "track": "oval"}, tmp_path, watch=break_gazebo)
+        train(tmp_path, watch=break_gazebo, sim="gazebo", track="oval")
     assert load_policy(tmp_path).table.any()

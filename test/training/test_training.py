@@ -8,15 +8,16 @@ import numpy as np
 import pytest
 from running import SOURCE, learned
 
+from f1_follow_line import train
 from f1_follow_line.agents.qlearning import QLearning
 from f1_follow_line.errors import CheckpointError, DivergedError, SettingsError
 from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.settings.reading import load_settings, presets
 from f1_follow_line.system import run_files as runs
-from f1_follow_line.training.api import train
 
 SHORT = {"sim": "twin", "track": "oval", "steps": 300, "check_interval": 100, "episode_steps": 30}
-SHORT |= {"learning_starts": 20, "buffer_size": 150, "exploration_steps": 150}
+SHORT |= {"exploration_steps": 150}
+DQN = {"agent": "dqn", "learning_starts": 20, "buffer_size": 150}
 WORDS = [word for name, value in SHORT.items() for word in (f"--{name}", value)]
 
 
@@ -36,7 +37,7 @@ def contents(folder):
 
 @pytest.fixture(scope="module")
 def finished_run(tmp_path_factory):
-    return train(None, SHORT, tmp_path_factory.mktemp("finished") / "é 'a' <&>")
+    return train(tmp_path_factory.mktemp("finished") / "é 'a' <&>", **SHORT)
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def run(finished_run, tmp_path):
 
 
 def test_a_run_folder_holds_everything_about_the_run(run):
-    assert load_settings(run / "settings.yaml").buffer_size == 150
+    assert load_settings(run / "settings.yaml").exploration_steps == 150
     assert json.loads((run / "versions.json").read_text())["numpy"] == np.__version__
     assert next(run.glob("*.png")).read_bytes().startswith(b"\x89PNG")
     checks, numbered = runs.read_table(run / "checks.csv"), sorted((run / "checkpoints").iterdir())
@@ -65,10 +66,10 @@ def test_a_run_can_be_read_but_not_shared_while_it_trains(tmp_path):
         load_policy(run)
         before = contents(run)
         with pytest.raises(CheckpointError, match="another training"):
-            train(None, {}, resume=run)
+            train(resume=run)
         assert contents(run) == before
 
-    train(None, {**SHORT, "steps": 160}, run, watch=at_step(150, look))
+    train(run, watch=at_step(150, look), **{**SHORT, "steps": 160})
     assert seen == [100]
 
 
@@ -76,7 +77,7 @@ def test_a_run_can_be_read_but_not_shared_while_it_trains(tmp_path):
 def test_what_exists_is_never_overwritten(run, out):
     before = contents(run)
     with pytest.raises(CheckpointError, match="already in use"):
-        train(None, SHORT, run.parent / out)
+        train(run.parent / out, **SHORT)
     assert contents(run) == before
 
 
@@ -91,7 +92,7 @@ def test_each_of_several_seeds_has_a_folder_and_repeats(f1, run):
     "given",
     [
         {"num_envs": 2, "check_interval": 50},
-        {"agent": "dqn"},
+        DQN,
         {"sim": "gazebo", "check_interval": 30},
     ],
     ids=["table", "dqn", "gazebo"],
@@ -100,24 +101,24 @@ def test_a_run_stopped_killed_and_extended_ends_as_an_unbroken_one(tmp_path, giv
     given = SHORT | given
     cars, round_steps = given.get("num_envs", 1), given["check_interval"]
     steps = 3 * round_steps * cars
-    unbroken, run = train(None, given | {"steps": steps}, tmp_path / "unbroken"), tmp_path / "run"
+    unbroken, run = train(tmp_path / "unbroken", **given | {"steps": steps}), tmp_path / "run"
     with pytest.raises(KeyboardInterrupt):
-        train(None, given | {"steps": steps - 15}, run, watch=at_step(round_steps + 10, ctrl_c))
+        train(run, watch=at_step(round_steps + 10, ctrl_c), **given | {"steps": steps - 15})
     with pytest.raises(SystemExit):  # which, like a kill, saves nothing
-        train(None, {}, resume=run, watch=at_step(round_steps + 10, sys.exit))
+        train(resume=run, watch=at_step(round_steps + 10, sys.exit))
     assert learned(run) != learned(unbroken)
-    train(None, {}, resume=run)
-    train(None, {"steps": steps}, resume=run)
+    train(resume=run)
+    train(resume=run, steps=steps)
     assert learned(run) == learned(unbroken)
 
 
 def test_a_twin_run_goes_on_in_gazebo_from_where_it_stopped(tmp_path):
     run = tmp_path / "run"
     with pytest.raises(KeyboardInterrupt):
-        train(None, SHORT | {"num_envs": 100, "steps": 10**9}, run, watch=at_step(50, ctrl_c))
+        train(run, watch=at_step(50, ctrl_c), **SHORT | {"num_envs": 100, "steps": 10**9})
     before = load_policy(run / "last.pkl").table
     with pytest.raises(KeyboardInterrupt):
-        train(None, {"sim": "gazebo"}, resume=run, watch=at_step(3, ctrl_c))
+        train(resume=run, watch=at_step(3, ctrl_c), sim="gazebo")
     settings = load_settings(run / "settings.yaml")
     assert (settings.sim, settings.num_envs) == ("gazebo", 1)
     assert settings.steps == 5000 + load_settings().steps
@@ -136,7 +137,7 @@ def test_a_twin_run_goes_on_in_gazebo_from_where_it_stopped(tmp_path):
 def test_a_resume_that_makes_no_sense_changes_nothing(run, given, message):
     before = contents(run)
     with pytest.raises(SettingsError, match=message):
-        train(None, given, resume=run)
+        train(resume=run, **given)
     assert contents(run) == before
 
 
@@ -147,7 +148,7 @@ def test_a_resume_that_makes_no_sense_changes_nothing(run, given, message):
 def test_a_state_that_cannot_be_used_is_refused(run, state, message):
     np.savez(run / "resume.npz", **state)
     with pytest.raises(CheckpointError, match=message):
-        train(None, {}, resume=run)
+        train(resume=run)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -156,12 +157,12 @@ def test_divergence_never_replaces_a_good_checkpoint(run):
     (run.parent / "huge.py").write_text("def reward(step): return 1e308 + step.lost")
     given = {"steps": 600, "alpha": 1, "reward": f"{run.parent}/huge.py:reward"}
     with pytest.raises(DivergedError, match="by step 380"):
-        train(None, given, resume=run)
+        train(resume=run, **given)
     assert all((run / name).read_bytes() == before[name] for name in ("best.pkl", "last.pkl"))
 
 
 def test_a_diverged_network_stops_with_a_message(f1):
-    words = "--agent dqn --learning-rate 1e30 --out run"
+    words = "--agent dqn --learning-starts 20 --learning-rate 1e30 --out run"
     assert "diverged" in f1("train", *WORDS, *words.split()).error
     assert not list(Path("run").rglob("*.h5"))
 
@@ -171,7 +172,7 @@ def test_the_step_that_resets_a_car_is_never_learned_from(tmp_path, monkeypatch)
     monkeypatch.setattr(QLearning, "learn", lambda _, batch: batches.append(batch))
     (tmp_path / "one.py").write_text("def reward(step): return 1 + 0 * step.speed_mps")
     given = {"reward": f"{tmp_path}/one.py:reward", "num_envs": 8, "steps": 800}
-    run = train(None, SHORT | given | {"episode_steps": 20}, tmp_path / "run")
+    run = train(tmp_path / "run", **SHORT | given | {"episode_steps": 20})
     episodes = runs.read_table(run / "episodes.csv")
     rewards = np.concatenate([batch.reward for batch in batches])
     assert set(episodes["lost"]) == {0, 1}
@@ -184,7 +185,9 @@ def test_the_step_that_resets_a_car_is_never_learned_from(tmp_path, monkeypatch)
 @pytest.mark.parametrize("agent", ["qlearning", "dqn"])
 @pytest.mark.parametrize("preset", presets())
 def test_every_preset_trains(f1, preset, agent):
-    brief = "--num-envs 2 --steps 200 --updates-per-step 0.5 --out run"
+    brief = "--num-envs 2 --steps 200 --out run" + " --learning-starts 20 --buffer-size 150" * (
+        agent == "dqn"
+    )
     error = f1("train", "--config", preset, "--agent", agent, *WORDS, *brief.split()).error
     own = load_settings(preset, agent=agent)
     if agent == "qlearning" and len(own.look_ahead_m) > 3:
@@ -219,17 +222,17 @@ def test_a_users_code_runs_only_when_the_user_names_it(f1, kind, file, name):
 
 
 def test_resuming_with_fewer_steps_than_a_partial_round_loses_nothing(tmp_path):
-    run = train(None, {**SHORT, "steps": 90}, tmp_path)
+    run = train(tmp_path, **{**SHORT, "steps": 90})
     before = contents(run)
     with pytest.raises(SettingsError, match="past 20"):
-        train(None, {"steps": 20}, resume=run)
+        train(resume=run, steps=20)
     assert contents(run) == before
 
 
 def test_a_shortened_last_check_does_not_choose_the_best(tmp_path):
     reward = tmp_path / "slow.py"
     reward.write_text("def reward(step):\n    return -step.speed_mps\n")  # best just after a start
-    run = train(None, {**SHORT, "steps": 306, "reward": f"{reward}:reward"}, tmp_path / "run")
+    run = train(tmp_path / "run", **{**SHORT, "steps": 306, "reward": f"{reward}:reward"})
     assert runs.read_table(run / runs.CHECKS)["score"].argmax() == 3
     assert (run / "best.pkl").read_bytes() != (run / "last.pkl").read_bytes()
 
@@ -238,5 +241,5 @@ def test_a_run_that_fails_before_learning_leaves_its_folder_free(tmp_path):
     reward = tmp_path / "wrong.py"
     reward.write_text("def reward(step):\n    return [1, 2]\n")
     with pytest.raises(SettingsError, match="one finite number"):
-        train(None, {**SHORT, "reward": f"{reward}:reward"}, tmp_path / "run")
+        train(tmp_path / "run", **{**SHORT, "reward": f"{reward}:reward"})
     assert not (tmp_path / "run").exists()

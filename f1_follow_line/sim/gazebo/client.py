@@ -7,6 +7,7 @@ import numpy as np
 
 from f1_follow_line.geometry import Array
 from f1_follow_line.settings import Settings
+from f1_follow_line.sim import simulator_kind
 from f1_follow_line.sim.base import Reading
 from f1_follow_line.sim.gazebo.process import Request, Server
 from f1_follow_line.sim.gazebo.world import layout, write_world
@@ -41,7 +42,9 @@ class Gazebo:
             self.reading.speed_mps[car], self.reading.turn_radps[car] = speed, turn
             self.reading.offsets[car] = offsets
             self.reading.time_s[car] = self._steps[car] * self._settings.period_s
-            if self._settings.sim == "realtime":  # no time for a replay: restart from here
+            if not simulator_kind(
+                self._settings
+            ).lockstep:  # no time for a replay: restart from here
                 self.servers[car].episode = [("reset", x, y, heading, 0)]
 
     def reset(self, starts: Starts) -> None:

@@ -41,9 +41,13 @@ class Twin:
         self._distances = np.tile(settings.distances_m, (cars, 1))
         self._keys, self._bias = np.zeros(cars, np.uint64), np.zeros(cars)
         self._steps = np.zeros(cars)
-        self.reading = Reading.empty(cars, len(per_px))._replace(
-            speed_mps=self._state[model.SPEED], turn_radps=self._state[model.YAW_RATE]
-        )
+        self._reading = Reading.empty(cars, len(per_px))
+
+    @property
+    def reading(self) -> Reading:
+        """The motion is a view of the state, made anew so that a copied twin has its own."""
+        offsets, _, _, pose, time_s = self._reading
+        return Reading(offsets, self._state[model.SPEED], self._state[model.YAW_RATE], pose, time_s)
 
     def reset(self, starts: Starts) -> None:
         cars, track = starts.cars, starts.track
@@ -58,9 +62,9 @@ class Twin:
         self._parameters[: model.DELAY, cars], self._parameters[model.DELAY, cars] = self._fitted, 0
         if self._settings.variation:
             self._vary(cars, starts.seed)
-        self.reading.pose[cars, :2] = starts.pose[:, :2]
-        self.reading.pose[cars, 2] = state[model.HEADING]
-        self._steps[cars] = self.reading.time_s[cars] = 0
+        self._reading.pose[cars, :2] = starts.pose[:, :2]
+        self._reading.pose[cars, 2] = state[model.HEADING]
+        self._steps[cars] = self._reading.time_s[cars] = 0
         self._look(cars)
 
     def _vary(self, cars: Array, seeds: Array) -> None:
@@ -80,15 +84,15 @@ class Twin:
         self._keys[cars], self._bias[cars] = seeds, YAW_SPREAD_RAD * yaw
 
     def step(self, commands: Array, moving: Array) -> None:
-        period_s, pose = self._settings.period_s, self.reading.pose
+        period_s, pose = self._settings.period_s, self._reading.pose
         model.move(self._state, self._parameters, commands, period_s, pose)
         self._steps += 1
-        np.multiply(self._steps, period_s, out=self.reading.time_s)
+        np.multiply(self._steps, period_s, out=self._reading.time_s)
         self._look(self._everyone)
 
     def _look(self, cars: Array) -> None:
-        offsets, half_line_m = self.reading.offsets, self._settings.line_width_m / 2
-        scene = self._state, self.reading.pose, self._set.poses, self._routes, self._distances
+        offsets, half_line_m = self._reading.offsets, self._settings.line_width_m / 2
+        scene = self._state, self._reading.pose, self._set.poses, self._routes, self._distances
         model.look(cars, *scene, self._view, half_line_m, offsets)
         if variation := self._settings.variation:
             model.disturb(
@@ -101,7 +105,7 @@ class Twin:
         track = self._tracks[self._track[car]]
         _, _, direction, ahead = self._routes[car]
         station_m = ahead * track.spacing_m - direction * self._settings.distances_m[0]
-        return draw_view(self._settings, track, station_m, direction, self.reading.pose[car])
+        return draw_view(self._settings, track, station_m, direction, self._reading.pose[car])
 
     def close(self) -> None:
         pass

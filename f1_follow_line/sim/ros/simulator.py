@@ -28,13 +28,14 @@ from f1_follow_line.ros.messages import MAX_ODOMETRY_AGE_S, stamp_ns
 from f1_follow_line.ros.node_group import NodeGroup, choose_namespace
 from f1_follow_line.ros.wheels import Wheels
 from f1_follow_line.settings import Settings
+from f1_follow_line.sim import simulator_kind
 from f1_follow_line.sim.base import Reading
 from f1_follow_line.task.starts import Starts
 from f1_follow_line.track.centre_line import Track
 from f1_follow_line.track.library import save_track
 
 # Our own simulator may be starting or restarting Gazebo, and it says so when that fails.
-TIMEOUT_S = {"realtime": 150.0, "ros": 30.0}
+OWN_TIMEOUT_S, TIMEOUT_S = 150.0, 30.0
 FRAME_LAG_S = 0.1  # how long after its line a frame may come
 
 log = logging.getLogger(__name__)
@@ -43,11 +44,11 @@ log = logging.getLogger(__name__)
 class RosSimulator:
     """The car never waits: `step` sends a command and returns with the next line that is seen."""
 
-    def __init__(self, settings: Settings, tracks: Sequence[Track]) -> None:
-        if settings.sim == "ros" and settings.max_speed is None:
+    def __init__(self, settings: Settings, tracks: Sequence[Track], cars: int = 1) -> None:
+        self._settings, self._own_car = settings, simulator_kind(settings).can_be_placed
+        if not self._own_car and settings.max_speed is None:
             raise SettingsError("sim=ros moves a robot, so it needs max_speed, in m/s.")
-        self._settings, self._own_car = settings, settings.sim == "realtime"
-        self.namespace = choose_namespace(settings)
+        self.namespace = choose_namespace(settings, self._own_car)
         self.reading = Reading.empty(1, len(settings.look_ahead_m))
         self._news = threading.Condition()
         self._lines: deque[Any] = deque(maxlen=1)
@@ -102,7 +103,7 @@ class RosSimulator:
 
     def _wait(self, what: Callable[[], str], ready: Callable[[], Any]) -> Any:
         """Return the first true result of `ready`. Whatever goes wrong, the car is stopped."""
-        timeout_s = TIMEOUT_S[str(self._settings.sim)]
+        timeout_s = OWN_TIMEOUT_S if self._own_car else TIMEOUT_S
         deadline = time.monotonic() + timeout_s
         try:
             with self._news:
