@@ -101,7 +101,7 @@ def read_policy(content: bytes) -> Policy:
         _refuse_vast_memo(content)
         saved = _PlainUnpickler(io.BytesIO(content)).load()
     settings = _settings(saved)
-    kind = KINDS.get(str(saved["kind"]))
+    kind = KINDS.get(saved["kind"]) if isinstance(saved["kind"], str) else None
     if not kind or (kind.suffix == ".h5") != content.startswith(H5_SIGNATURE):
         raise CheckpointError("it holds an unknown kind of policy")
     return kind.from_checkpoint(settings, saved)

@@ -153,7 +153,9 @@ def test_the_ring_is_drawn_where_the_offset_says(crash):
     # For a level 90-degree camera, an offset of 0.5 is a quarter of the width right of the middle.
     black = np.zeros((120, 160, 3), np.uint8)
     trace = replace(crash.trace, frames=[black] * 2, offsets=np.array([[0.5], [np.nan]]))
-    seen, unseen = marked_frames(trace, SETTINGS.replace(camera_pitch_rad=0))
+    seen, unseen = marked_frames(
+        trace, crash.policy.with_settings(SETTINGS.replace(camera_pitch_rad=0))
+    )
     rows, columns = seen[..., 2].nonzero()  # only the ring has any blue
     assert (columns.mean(), rows.mean()) == pytest.approx((119.5, 59.5 + 80 * 0.35), abs=1)
     assert not unseen[..., 2].any()
