@@ -9,6 +9,12 @@ class SettingsError(F1Error, ValueError):
     """An unknown setting, or a value that cannot be used."""
 
 
+class IgnoredSettingError(SettingsError):
+    """A setting that was asked for, and would have no effect."""
+
+    name: str
+
+
 class TrackError(F1Error, ValueError):
     """A track that cannot be found, read or driven."""
 

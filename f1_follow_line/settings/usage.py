@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from f1_follow_line import settings as s
-from f1_follow_line.errors import SettingsError
+from f1_follow_line.errors import IgnoredSettingError
 
 
 def names(*parts: type[s.Group] | str) -> frozenset[str]:
@@ -46,7 +46,11 @@ def refuse_ignored(
     for name in given:
         # Leaving off what is off asks for nothing.
         if name in ignored and (getattr(settings, name) or s.default_of(name)):
-            raise SettingsError(f"{who} does not use {name}, so it would be ignored. Leave it out.")
+            error = IgnoredSettingError(
+                f"{who} does not use {name}, so it would be ignored. Leave it out."
+            )
+            error.name = name
+            raise error
 
 
 def without(ignored: Collection[str], settings: s.Settings) -> s.Settings:
