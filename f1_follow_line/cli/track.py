@@ -81,11 +81,11 @@ def _save_map(track: "Track", road_width_m: float, out: Path) -> None:
     from matplotlib.figure import Figure
 
     from f1_follow_line.track.drawing import draw_map
-    from f1_follow_line.track.library import blaming
+    from f1_follow_line.track.library import naming_file
 
     figure, image = Figure(figsize=(8, 6)), io.BytesIO()
     draw_map(figure.add_subplot(), track, road_width_m)
     figure.savefig(image, format=out.suffix[1:].lower(), dpi=150, bbox_inches="tight")
-    with blaming(out):
+    with naming_file(out):
         out.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(out, image.getvalue())

@@ -24,7 +24,7 @@ def shipped_tracks() -> list[str]:
 def load_track(name_or_path: str, min_radius_m: float = TIGHTEST_CORNER_M) -> Track:
     """Return a shipped track or a track file, closed and smoothed but neither scaled nor moved."""
     path = _find(name_or_path)
-    with blaming(path):
+    with naming_file(path):
         loop, _ = closed_loop(read_points(path).xy)
         curve = smoothed(loop)
         check_length(curves.length(curve), "Import it with `f1 track import`, which scales it.")
@@ -44,7 +44,7 @@ def save_track(track: Track, path: Path) -> None:
     # Curvature comes from differences of differences, so it needs far more than millimetres.
     rows = (f"{x:z.8f},{y:z.8f}\n" for x, y in track.points.tolist())
     content = ("# x_m,y_m\n" + "".join(rows)).encode()
-    with blaming(path):
+    with naming_file(path):
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, content)
@@ -70,7 +70,7 @@ def check_length(length_m: float, way_out: str) -> None:
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def naming_file(path: Path) -> Iterator[None]:
     """Put the file's name in front of any error about it."""
     try:
         yield
@@ -84,7 +84,7 @@ def _find(name_or_path: str) -> Path:
     if name_or_path in shipped_tracks():
         return data_path(f"worlds/tracks/{name_or_path}.csv")
     path = Path(name_or_path).expanduser()
-    with blaming(path):
+    with naming_file(path):
         if path.exists():
             return path
     raise TrackError(

@@ -23,7 +23,7 @@ def import_circuit(path: Path, scale: float | None = None) -> tuple[Track, list[
     """Return the file's circuit, scaled and starting at the origin, and notes of what was done."""
     if scale is not None and not 0 < scale < math.inf:
         raise TrackError(f"--scale must be a number above 0, not {scale:g}.")
-    with library.blaming(path):
+    with library.naming_file(path):
         source = read_points(path)
         loop, repairs = closed_loop(source.xy)
         notes = [f"Read {len(source.xy)} points.", *source.notes, *repairs]
