@@ -9,7 +9,7 @@ from f1_follow_line.system.files import data_path, write_atomically
 from f1_follow_line.track import curves
 from f1_follow_line.track.centre_line import Track
 from f1_follow_line.track.importing.loop import closed_loop
-from f1_follow_line.track.importing.readers import read_points
+from f1_follow_line.track.importing.readers import HEADER, read_points
 from f1_follow_line.track.importing.smoothing import evenly_spaced, smoothed
 
 TIGHTEST_CORNER_M = 2.0  # the radius that the three default actions can turn
@@ -25,7 +25,8 @@ def load_track(name_or_path: str, min_radius_m: float = TIGHTEST_CORNER_M) -> Tr
     """Return a shipped track or a track file, closed and smoothed but neither scaled nor moved."""
     path = _find(name_or_path)
     with naming_file(path):
-        loop, _ = closed_loop(read_points(path).xy)
+        source = read_points(path)
+        loop, _ = closed_loop(source.xy, saved=source.has_our_header)
         curve = smoothed(loop)
         check_length(curves.length(curve), "Import it with `f1 track import`, which scales it.")
         track = curves.as_track(path.stem, evenly_spaced(curve))
@@ -43,7 +44,7 @@ def save_track(track: Track, path: Path) -> None:
         raise TrackError(f"{path}: tracks are saved as CSV. Give a name that ends in .csv.")
     # Curvature comes from differences of differences, so it needs far more than millimetres.
     rows = (f"{x:z.8f},{y:z.8f}\n" for x, y in track.points.tolist())
-    content = ("# x_m,y_m\n" + "".join(rows)).encode()
+    content = (f"{HEADER}\n" + "".join(rows)).encode()
     with naming_file(path):
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -62,6 +62,7 @@ def test_any_numbers_survive_any_dialect(points, marks, newline, header):
         ("0,0\n9,0\nNaN,9\n0,9", "point 3 .*NaN"),
         ("0,0\n1,1\n2,2\n3,3", "open"),
         ("x,y\n0,0\n#N/A,0\n9,9\n0,9", "line 3: '#N/A' is not a number"),
+        ("n/a,0,0\n9,0,0\n9,0,9\n0,0,9", "line 1: 'n/a' is not a number"),
         ("x,y\n0,0\n9\n9,9\n0,9", "line 3: x or y is missing"),
         ("x;y\n0,5;0,5\n1.200;0,5\n9;9\n0;9", "line 3: '1.200' is ambiguous"),
         ("x,y\n0,5,0,5\n9,5,0,5\n9,5,9,5\n0,5,9,5", "decimal marks"),

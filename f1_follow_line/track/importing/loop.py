@@ -5,6 +5,8 @@ import numpy as np
 from f1_follow_line.errors import TrackError
 from f1_follow_line.geometry import Array
 from f1_follow_line.track import curves
+from f1_follow_line.track.importing.recording import first_lap, with_a_fix, without_stops
+from f1_follow_line.track.importing.smoothing import is_finished
 
 FEWEST_POINTS = 4
 MOST_POINTS = 250_000
@@ -25,11 +27,13 @@ def check_points(xy: Array) -> None:
         )
 
 
-def closed_loop(xy: Array) -> tuple[Array, list[str]]:
-    """Return the points as a closed curve, and a note of each repair."""
+def closed_loop(xy: Array, saved: bool = False) -> tuple[Array, list[str]]:
+    """Return the points as a closed curve, and a note of each repair. One we `saved` is a lap."""
     check_points(xy)
     given = xy @ [1, 1j]
-    path = _without_repeats(given)
+    fixed = with_a_fix(given)
+    distinct = _without_repeats(fixed)
+    path = without_stops(distinct)
     if len(path) < FEWEST_POINTS:
         raise TrackError(
             f"too few different points ({len(path)}): a track needs at least {FEWEST_POINTS}."
@@ -38,23 +42,33 @@ def closed_loop(xy: Array) -> tuple[Array, list[str]]:
     if thickness < 1e-4 * extent:
         raise TrackError("the points lie on a straight line, so the path is open. Give a full lap.")
 
-    lap = _without_overrun(path)
-    steps, gap = np.abs(np.diff(lap)), abs(lap[-1] - lap[0])
-    if gap > max(1.5 * steps.max(), 0.05 * steps.sum()) and given[-1] != given[0]:
+    # Stretches of a true circuit may run side by side, so one that closes needs more proof.
+    closes = _is_closed(path) and np.abs(curves.turns(path)[[0, -1]]).max() < np.pi / 2
+    lap, laps = (path, 1) if saved and is_finished(path) else first_lap(path, 1.5 if closes else 1)
+    gap, joined = abs(lap[-1] - lap[0]), fixed[-1] == fixed[0] and laps == 1
+    if not (joined or _is_closed(lap)):
         raise TrackError(
             f"the path is open: it ends {gap:.1f} m from its start. "
             "Give a full lap, or repeat the first point at the end to join them with a straight."
         )
     loop = _without_repeats(lap[~_strays(lap)])
     dropped = {
-        "repeated": len(given) - len(path),
+        "repeated": len(fixed) - len(distinct),
+        "stationary": len(distinct) - len(path),
         "overlapping": len(path) - len(lap),
-        "stray": len(lap) - len(loop),
+        "stray": len(lap) - len(loop) + len(given) - len(fixed),
     }
     notes = [f"Dropped {n} {kind} point{'s' * (n > 1)}." for kind, n in dropped.items() if n]
-    if given[-1] != given[0]:
+    if laps >= 1.5:
+        notes.insert(0, f"It holds about {laps:.0f} laps. Kept one lap, the first.")
+    if not joined:
         notes.append(f"Closed the loop across a gap of {gap:.2f} m.")
     return loop, notes
+
+
+def _is_closed(path: Array) -> bool:
+    steps = np.abs(np.diff(path))
+    return abs(path[-1] - path[0]) <= max(1.5 * steps.max(), 0.05 * steps.sum())
 
 
 def _without_repeats(path: Array) -> Array:
@@ -63,21 +77,6 @@ def _without_repeats(path: Array) -> Array:
     path = path[np.append(True, np.abs(np.diff(path)) > tolerance)]
     away = np.flatnonzero(np.abs(path - path[0]) > tolerance)
     return path[: away.max(initial=0) + 1]
-
-
-def _without_overrun(path: Array) -> Array:
-    """Cut a recorded lap where it passes its start, if it carries on beyond."""
-    if np.abs(curves.turns(path)[[0, -1]]).max() < np.pi / 2:
-        return path  # it does not have to turn back to close
-    tail = max(FEWEST_POINTS, len(path) * 2 // 3)
-    apart = np.abs(path[tail:] - path[0])
-    if len(apart) and apart.min() <= 1.5 * np.median(np.abs(np.diff(path))):
-        nearest = tail + apart.argmin()
-        ahead = ((path[nearest] - path[0]) * (path[1] - path[0]).conjugate()).real > 0
-        if ahead or apart.min() == 0:
-            return path[:nearest]
-        return path[: nearest + 1]
-    return path
 
 
 def _strays(loop: Array) -> Array:

@@ -1,46 +1,98 @@
-"""Reading the points in a track file: CSV, GeoJSON or NumPy."""
+"""Reading the points in a track file: CSV, GPX, KML, GeoJSON or NumPy."""
 
 import io
 import json
-from collections.abc import Iterator
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
+from xml.dom import minidom
 
 import numpy as np
 
 from f1_follow_line.errors import TrackError
 from f1_follow_line.geometry import Array
+from f1_follow_line.system.extras import extra
 from f1_follow_line.track.importing.loop import check_points
-from f1_follow_line.track.importing.table import read_table
+from f1_follow_line.track.importing.recording import with_a_fix
+from f1_follow_line.track.importing.table import MOST_DEGREES, read_table
 
 LARGEST_FILE_MB = 20
+HEADER = "# x_m,y_m"  # of the files that we write
 WIDTHS_UNUSED = "The file's widths are not used: the road's width is the road_width_m setting."
+Y_IS_HEIGHT = "Read x and z, as y is the height."
+READABLE = "Give the centre line as CSV, GPX, KML, KMZ, GeoJSON or .npy."
+# What else people have of a circuit, by how its file begins.
+UNREADABLE = {
+    "a picture or a map image": rb"\x89PNG|\xff\xd8\xff|GIF8|BM....\0|II\*\0|MM\0\*|RIFF....WEBP"
+    rb"|P[1-6]\s+[#\d]|%PDF|.*<svg\b",
+    "a ROS occupancy map": rb"(?=.*\bimage:).*\bresolution:",
+    "an OpenStreetMap file": rb'.*(<osm\b|OSMHeader|"osm3s")',
+    "a spreadsheet or an archive": rb"PK\x03\x04|\xd0\xcf\x11\xe0|\x1f\x8b",
+    "a FIT, TCX or NMEA log": rb".{8}\.FIT|.*(<TrainingCenterDatabase|\$G[A-Z]{4},)",
+    "XML, but not GPX or KML": rb"(\xef\xbb\xbf)?\s*<(?!(.*<)?(gpx|kml)\b)[?!a-z]",
+}
 
 
 class Source(NamedTuple):
     xy: Array
     notes: list[str]
+    has_our_header: bool = False
 
 
 def read_points(path: Path) -> Source:
     if path.is_dir():
-        raise TrackError("it is a folder. Give a CSV, GeoJSON or .npy file.")
-    limit = LARGEST_FILE_MB * 1_000_000
+        raise TrackError(f"it is a folder. {READABLE}")
     with path.open("rb") as file:
-        content = file.read(limit + 1)
-    if len(content) > limit:
-        raise TrackError(f"it is larger than the limit of {LARGEST_FILE_MB} MB. Thin it out.")
+        content = _limited(file)
     if path.suffix.lower() == ".npy":
         return _read_npy(content)
+    if path.suffix.lower() == ".kmz":
+        content = _unzipped(content)
+    for kind, beginning in UNREADABLE.items():
+        if re.match(beginning, content[:4000], re.DOTALL):
+            raise TrackError(f"it is {kind}, which cannot be read as a track. {READABLE}")
     # Numbers are ASCII, so a title in some other encoding does no harm.
     text = content.decode("utf-8-sig", errors="replace")
     if "\0" in text:
-        raise TrackError("it is not UTF-8 text. Save it as CSV UTF-8, GeoJSON or .npy.")
+        raise TrackError(f"it is not UTF-8 text. Save it as UTF-8. {READABLE}")
+    if xml := re.match(r"\s*(<.*?)?<(gpx|kml)\b", text[:4000], re.DOTALL):
+        return _read_xml(text.lstrip(), xml[2])
     if path.suffix.lower() in (".geojson", ".json"):
         return _read_geojson(text)
     table = read_table(text)
-    source = _projected(table.xy) if table.in_degrees else Source(table.xy, [])
-    return Source(source.xy, source.notes + [WIDTHS_UNUSED] * table.has_widths)
+    source = _projected(table.xy) if table.in_degrees else _in_metres(table.xy)
+    notes = source.notes + [WIDTHS_UNUSED] * table.has_widths + [Y_IS_HEIGHT] * table.y_is_height
+    return Source(source.xy, notes, text.startswith(HEADER))
+
+
+def _limited(file: IO[bytes]) -> bytes:
+    content = file.read(LARGEST_FILE_MB * 1_000_000 + 1)
+    if len(content) > LARGEST_FILE_MB * 1_000_000:
+        raise TrackError(f"it is larger than the limit of {LARGEST_FILE_MB} MB. Thin it out.")
+    return content
+
+
+def _unzipped(content: bytes) -> bytes:
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        return _limited(archive.open(next(n for n in archive.namelist() if n.endswith(".kml"))))
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, StopIteration):
+        raise TrackError("it is damaged, or holds no KML. Save it again as KML.") from None
+
+
+def _in_metres(xy: Array) -> Source:
+    check_points(xy)
+    path = with_a_fix(xy @ [1, 1j])
+    if 0 < np.abs(path - path[0]).max() < min(MOST_DEGREES, abs(path[0]) / 10):
+        raise TrackError(
+            "its numbers look like degrees, but it does not say which column is the latitude. "
+            "Name the columns in a header row: latitude,longitude or longitude,latitude."
+        )
+    return Source(xy, [])
 
 
 def _read_npy(content: bytes) -> Source:
@@ -56,24 +108,51 @@ def _read_npy(content: bytes) -> Source:
             f"it holds {array.dtype} of shape {array.shape}. "
             "A track is numbers of shape (N, 6), as in DeepRacer, or (N, 2)."
         )
-    return Source(array[:, :2].astype(float), [WIDTHS_UNUSED] * (array.shape[1] > 3))
+    return Source(_in_metres(array[:, :2].astype(float)).xy, [WIDTHS_UNUSED] * (array.shape[1] > 3))
+
+
+def _read_xml(text: str, kind: str) -> Source:
+    library = extra("gpxpy" if kind == "gpx" else "kml2geojson", f"reading {kind.upper()}")
+    try:
+        if kind == "gpx":
+            gpx = library.parse(text)
+            tracks = [list(track.walk(only_points=True)) for track in gpx.tracks]
+            paths = tracks if any(tracks) else [route.points for route in gpx.routes]
+            lines = [[(point.longitude, point.latitude) for point in path] for path in paths]
+        else:
+            # Google Earth allows a space after a comma, and the library does not.
+            marks = minidom.parseString(re.sub(r",\s+", ",", text)).getElementsByTagName(
+                "Placemark"
+            )
+            lines = list(_lines([library.build_geometry(mark)["geoms"] for mark in marks]))
+    except Exception as error:  # each library has errors of its own, and lets others through
+        raise TrackError(f"it is not valid {kind.upper()}: {str(error)[:100]}.") from None
+    return _joined(filter(None, lines))
 
 
 def _read_geojson(text: str) -> Source:
     try:
-        lines = list(_lines(json.loads(text)))
-        positions = [np.array([point[:2] for point in line], float) for line in lines]
+        return _joined(_lines(json.loads(text)))
     except json.JSONDecodeError as error:
         raise TrackError(f"line {error.lineno} is not valid JSON: {error.msg}.") from None
-    except (TypeError, ValueError, LookupError, OverflowError, RecursionError):
+    except RecursionError:
+        raise TrackError("it is nested too deeply to be GeoJSON.") from None
+
+
+def _joined(lines: Iterable[Any]) -> Source:
+    """Return lines of longitude and latitude as one, if each starts where the last one ended."""
+    try:
+        parts = [np.array([point[:2] for point in line], float) @ [1, 1j] for line in lines]
+    except (TypeError, ValueError, LookupError, OverflowError):
         raise TrackError("its coordinates are not a list of [longitude, latitude].") from None
-    if len(positions) != 1:
+    reach = 0.03 * sum(np.abs(np.diff(part)).sum() for part in parts)
+    if not parts or any(a[0] == a[-1] or abs(b[0] - a[-1]) > reach for a, b in pairwise(parts)):
         raise TrackError(
-            f"it holds {len(positions)} lines. Keep one LineString or Polygon: the centre line."
+            f"it holds {len(parts)} lines. Keep one path, track, route or "
+            "polygon: the centre line. Markers and waypoints are not read."
         )
-    if positions[0].shape[1:] != (2,):
-        raise TrackError("its coordinates are not a list of [longitude, latitude].")
-    return _projected(positions[0])
+    source = _projected(np.concatenate(parts)[:, None].view(float))
+    return Source(source.xy, [f"Joined {len(parts)} lines."] * (len(parts) > 1) + source.notes)
 
 
 def _lines(node: Any) -> Iterator[Any]:
@@ -103,6 +182,7 @@ def _projected(degrees: Array) -> Source:
             "its coordinates are not longitude and latitude in degrees. "
             "Export it in WGS 84, or as a CSV of x and y in metres."
         )
+    degrees = with_a_fix(degrees @ [1, 1j])[:, None].view(float)
     origin = np.broadcast_to(degrees[0], degrees.shape)
     bearing, _, distance = Geod(ellps="WGS84").inv(*origin.T, *degrees.T)
     bearing = np.radians(bearing)

@@ -24,10 +24,11 @@ def smoothed(loop: Array) -> Array:
     """Return an evenly spaced curve along `loop`, whatever its unit of length."""
     if is_finished(loop):
         return _interpolated(loop, max(len(loop), curves.FEWEST_TRACK_POINTS))
+    loop, sharp = _with_bare_corners(loop)
     sides = np.abs(curves.chords(loop))
     detail = min(np.quantile(sides, 0.25), sides.sum() / 200)
     count = min(round(3 * sides.sum() / detail), MOST_WORKING_POINTS)
-    curve = curves.divided(curves.rounded(loop, _corner_reach(loop)), count)
+    curve = curves.divided(curves.rounded(loop, _corner_reach(loop, sharp)), count)
     return _without_noise(curves.resampled(curves.blurred(curve, 2), count))
 
 
@@ -58,13 +59,45 @@ def _interpolated(curve: Array, count: int) -> Array:
     return np.fft.ifft(spectrum, norm="forward")
 
 
-def _corner_reach(loop: Array) -> Array:
+def _with_bare_corners(loop: Array) -> tuple[Array, Array]:
+    """Reduce densely sampled straights that meet at an angle to their ends, and mark those corners.
+
+    The corner is then rounded to suit the straights, and not the spacing of their points.
+    """
+    import cv2
+
+    step, xy = np.median(np.abs(np.diff(loop))), (loop - loop[0]).astype(np.complex64)
+    noise = max(2.5 * np.median(np.abs(np.diff(loop, 2))), curves.length(loop) / 20_000)
+    bends = cv2.approxPolyDP(xy.view(np.float32).reshape(-1, 2), noise, closed=True)
+    bends = np.flatnonzero(np.isin(xy, bends.view(np.complex64)))
+    while len(bends) > 3:  # Douglas-Peucker leaves some in the middle of a straight
+        sides = np.abs(curves.chords(loop[bends]))
+        aside = np.abs(curves.turns(loop[bends])) / (1 / sides + 1 / np.roll(sides, 1))
+        if aside.min() > 1.5 * noise:
+            break
+        bends = np.delete(bends, aside.argmin())
+    straights = np.flatnonzero(np.abs(curves.chords(loop[bends])) > max(5 * step, 50 * noise))
+    bare, keep, sharp = loop.copy(), np.ones(len(loop), bool), np.zeros(len(loop), bool)
+    for before, after in zip(straights, np.roll(straights, -1), strict=True):
+        a, b, c, d = bends[np.array([before, before + 1, after, after + 1]) % len(bends)]
+        arriving, leaving = loop[b] - loop[a], loop[d] - loop[c]
+        if (after - before) % len(bends) <= 2 and 0.7 < abs(np.angle(leaving / arriving)) < 2.7:
+            further = ((loop[c] - loop[b]) / leaving).imag / (arriving / leaving).imag
+            corner = loop[b] + further * arriving
+            if np.abs(loop - corner).min() < 0.6 * step + noise:  # it may lie between two points
+                keep[(a + np.arange(1, (d - a - 1) % len(loop) + 1)) % len(loop)] = False
+                bare[b], sharp[b] = corner, True
+    return bare[keep | sharp], sharp[keep | sharp]
+
+
+def _corner_reach(loop: Array, sharp: Array) -> Array:
     """Return how far from each point its corner may be rounded."""
     sides = np.abs(curves.chords(loop))
     # Gentle turns are samples of one curve, so their arcs meet. Sharp ones join two straights.
     share = np.interp(np.abs(curves.turns(loop)), np.radians([60, 90]), [0.5, 0.25])
     # A side much longer than those in the corners is a straight, and must stay one.
-    return np.minimum(share * np.minimum(sides, np.roll(sides, 1)), 2 * np.quantile(sides, 0.25))
+    most = np.where(sharp, np.inf, 2 * np.quantile(sides, 0.25))
+    return np.minimum(share * np.minimum(sides, np.roll(sides, 1)), most)
 
 
 def _without_noise(curve: Array) -> Array:

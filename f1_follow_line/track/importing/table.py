@@ -16,8 +16,13 @@ NUMBER = re.compile(r"[-+\u2212]?([.,]?\d[\d.,'\u2019\s]*(e[-+]?\d+)?|nan|inf(in
 # With a decimal mark after them, other marks can only be separating thousands.
 GROUPED = re.compile(r"[-+]?\d{1,3}((?P<mark>[.,'\u2019\s])\d{3})+(?P<decimal>[.,])\d+")
 # Words that may stand beside a column's name, as in "pos_x", "X (m)" or "latitude_deg".
-FILLER = re.compile(r"m|met(er|re)s?|deg(rees)?|in|pos(e|ition)?|cent(er|re)|coord(inate)?|ref")
-ALIASES = {"easting": "x", "northing": "y", "longitude": "lon", "lng": "lon", "latitude": "lat"}
+FILLER = re.compile(
+    r"m|met(er|re)s?|deg(rees)?|in|pos(e|ition)?|cent(er|re)|coord(inate)?|ref"
+    r"|gps|gnss|wgs|dd|decimal|location|field"
+)
+ALIASES = {"easting": "x", "northing": "y", "latitude": "lat"}
+ALIASES |= dict.fromkeys(("longitude", "long", "lng"), "lon")
+MOST_DEGREES = 0.25  # no circuit spans more degrees than this, or fewer metres
 
 
 class Row(NamedTuple):
@@ -29,6 +34,7 @@ class Table(NamedTuple):
     xy: Array
     in_degrees: bool
     has_widths: bool
+    y_is_height: bool
 
 
 def read_table(text: str) -> Table:
@@ -46,14 +52,27 @@ def read_table(text: str) -> Table:
             del body[0]  # a row of units
         body = [row for row in body if row.cells != header.cells]
         _check_width(body, header)
+        names = [_column_name(cell) for cell in header.cells]
+        z = [names.index("z")] if "z" in names and names[y] == "y" else []
     else:
-        x, y = _unnamed_columns(body)
-    names = [_column_name(cell) for cell in header.cells] if header else []
-    return Table(
-        _numbers(body, x, y),
-        in_degrees=bool(names) and names[x] == "lon",
-        has_widths=any(name.startswith(("w tr", "width")) for name in names),
-    )
+        names, (x, y, *z) = [], _unnamed_columns(body)
+    in_degrees = "lon" in names[x : x + 1]
+    if in_degrees:
+        fixes = (row for row in body if any(row.cells[x : x + 1] + row.cells[y : y + 1]))
+        body = [_signed(row, x, y) for row in fixes]
+    y_is_height = len(z) == 1 and _is_height(body, x, y, z[0])
+    has_widths = any(name.startswith(("w tr", "width")) for name in names)
+    return Table(_numbers(body, x, z[0] if y_is_height else y), in_degrees, has_widths, y_is_height)
+
+
+def _is_height(body: list[Row], x: int, y: int, z: int) -> bool:
+    """In a game engine's axes y hardly varies. Unlike a time or a distance, z rises and falls."""
+    rows = [row for row in body if NUMBER.fullmatch("".join(row.cells[z : z + 1]))]
+    third = _numbers(rows, z, z)[:, 0]
+    if not (np.diff(third) > 0).any() or not (np.diff(third) < 0).any():
+        return False
+    across, up = np.ptp(_numbers(rows, x, y), axis=0)
+    return bool(across > MOST_DEGREES and up < 0.15 * min(across, np.ptp(third)))
 
 
 def _split(text: str) -> list[Row]:
@@ -86,12 +105,12 @@ def _is_comment(row: Row) -> bool:
 
 
 def _is_data(row: Row) -> bool:
-    numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in row.cells)
+    numbers = sum(bool(NUMBER.fullmatch(cell.rstrip("NSEW"))) for cell in row.cells)
     return numbers >= 2 and not _is_comment(row)
 
 
 def _column_name(cell: str) -> str:
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).lower())
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])|N/S|E/W", " ", cell).lower())
     name = " ".join(word for word in words if not FILLER.fullmatch(word))
     return ALIASES.get(name, name)
 
@@ -99,7 +118,7 @@ def _column_name(cell: str) -> str:
 def _named_columns(row: Row) -> list[int]:
     """Return the x and y columns if this row is a header, and otherwise nothing."""
     names = [_column_name(cell) for cell in row.cells]
-    for pair in (("x", "y"), ("lon", "lat")):
+    for pair in (("x", "y"), ("lon", "lat"), ("x", "z")):
         if all(name in names for name in pair):
             if any(names.count(name) > 1 for name in pair):
                 raise TrackError(
@@ -110,8 +129,9 @@ def _named_columns(row: Row) -> list[int]:
 
 
 def _unnamed_columns(body: list[Row]) -> list[int]:
-    """Return the first two columns of numbers, unless they look like something else."""
-    columns = [i for i, cell in enumerate(body[0].cells) if NUMBER.fullmatch(cell)]
+    """Return the columns of numbers, unless the first two cannot be x and y."""
+    found = ([i for i, c in enumerate(row.cells) if NUMBER.fullmatch(c)] for row in body[:3])
+    columns = max(found, key=lambda each: min(len(each), 3))  # the first row may be damaged
     if len(columns) > 2:
         first = _numbers(body, *columns[:2])[:, 0]
         # Round a loop x must both rise and fall, so this is a row number, a time or a distance.
@@ -121,9 +141,18 @@ def _unnamed_columns(body: list[Row]) -> list[int]:
             cause = "the first only counts up" if counts_up else "commas may be decimal marks"
             raise TrackError(
                 f"it is unclear which columns are x and y, as {cause}. "
-                "Add a header row that names them x and y."
+                "Add a header row that names them x and y, or latitude and longitude."
             )
-    return columns[:2]
+    return columns
+
+
+def _signed(row: Row, *columns: int) -> Row:
+    """Turn a hemisphere, written after a number or in the next cell, into the number's sign."""
+    cells = list(row.cells)
+    for i in columns:
+        if stated := re.fullmatch(r"-?([\d.,]+)[°\s]*([NSEW])( .*)?", " ".join(cells[i : i + 2])):
+            cells[i] = "-" * (stated[2] in "SW") + stated[1]
+    return Row(row.line, cells)
 
 
 def _check_width(body: list[Row], header: Row) -> None:
