@@ -4,7 +4,7 @@ import numpy as np
 
 from f1_follow_line.geometry import Array
 from f1_follow_line.settings import Settings
-from f1_follow_line.sim.car import Dynamics, fitted_dynamics
+from f1_follow_line.sim.car import Dynamics, dynamics_for
 from f1_follow_line.track.centre_line import Track
 
 
@@ -12,7 +12,7 @@ def reference_lap_time_s(track: Track, settings: Settings) -> float:
     if set(settings.actions) == set(Settings().actions):
         # Turning takes a second and 2 m for each radian, and the rest goes at 3 m/s.
         return track.turning_rad + (track.length_m / settings.scale - 2 * track.turning_rad) / 3
-    dynamics = fitted_dynamics(settings.dynamics)
+    dynamics = dynamics_for(settings)
     speeds = speed_profile(
         track, dynamics, settings.top_speed_mps * settings.scale, settings.reverse
     )

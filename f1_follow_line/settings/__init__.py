@@ -110,6 +110,8 @@ class SimulationSettings(Group):
         0.0, "domain randomisation: how much the twin varies; 1 when training", ge=0, le=3
     )
     dynamics: Text | None = setting(None, "a file from `f1 calibrate`, in place of the shipped one")
+    delay_s: float = setting(0.0, "added latency from a frame to the wheels", ge=0, le=1)
+    grip: float = setting(1.0, "multiplies the tyres' friction", ge=0.1, le=2)
 
 
 class TaskSettings(Group):

@@ -21,7 +21,7 @@ ALL = names(s.Settings)
 OF_AGENTS = names(s.LearningSettings, s.NetworkSettings)
 OF_OUR_WORLD = names(
     "generated_tracks reverse start_error_m start_error_rad image_width image_height",
-    "light camera_noise",
+    "light camera_noise delay_s grip",
 )
 OF_SIMULATORS = OF_OUR_WORLD | names("gui pace variation dynamics", s.RobotSettings)
 
@@ -36,7 +36,7 @@ PERCEPTION = names(
     "look_ahead_m camera_fov_rad camera_height_m camera_pitch_rad camera_upside_down scale",
     "line_colour detect_colour",
 )
-WORLD = names(s.CameraSettings, s.WorldSettings, "reverse") - {"detect_colour"}
+WORLD = names(s.CameraSettings, s.WorldSettings, "reverse grip") - {"detect_colour"}
 
 
 def refuse_ignored(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pydantic import PositiveFloat, TypeAdapter, ValidationError
 
 from f1_follow_line.errors import SettingsError
+from f1_follow_line.settings import Settings
 from f1_follow_line.system.files import data_path
 
 # The car's pose is that of the point on the ground midway between its axles, below the lens.
@@ -59,3 +60,19 @@ def fitted_dynamics(file: str | None = None) -> Dynamics:
         return TypeAdapter(Dynamics).validate_json(path.read_bytes())
     except ValidationError:
         raise SettingsError(f"{path}: not a file that `f1 calibrate` wrote.") from None
+
+
+def dynamics_for(settings: Settings) -> Dynamics:
+    """Return the fitted values at the `grip` setting."""
+    fitted, grip = fitted_dynamics(settings.dynamics), settings.grip
+
+    def traction(motors_mps2: float) -> float:
+        """Each axle gives half of the push, or as much of that as its tyres can pass on."""
+        tyres_mps2 = (fitted.grip_mps2, fitted.grip_mps2 * REAR_FRICTION / FRONT_FRICTION)
+        return sum(min(motors_mps2, grip * max(each, motors_mps2)) for each in tyres_mps2) / 2
+
+    return fitted._replace(
+        grip_mps2=fitted.grip_mps2 * grip,
+        acceleration_mps2=traction(fitted.acceleration_mps2),
+        braking_mps2=traction(fitted.braking_mps2),
+    )

@@ -9,6 +9,7 @@ from f1_follow_line.geometry import Array
 from f1_follow_line.settings import Settings
 from f1_follow_line.sim import simulator_kind
 from f1_follow_line.sim.base import Reading
+from f1_follow_line.sim.delay import Delay
 from f1_follow_line.sim.gazebo.process import Request, Server
 from f1_follow_line.sim.gazebo.world import layout, write_world
 from f1_follow_line.system.processes import ProcessGroup
@@ -30,6 +31,7 @@ class Gazebo:
         self._track_shifts = np.pad(layout(tracks), ((0, 0), (0, 1)))
         self._shifts = np.zeros((cars, 3))
         self._steps = np.zeros(cars, int)
+        self._delay = Delay(settings, cars)
         self.reading = Reading.empty(cars, len(settings.look_ahead_m))
 
     def _ask(self, requests: dict[int, Request]) -> None:
@@ -50,13 +52,14 @@ class Gazebo:
     def reset(self, starts: Starts) -> None:
         self._shifts[starts.cars] = self._track_shifts[starts.track]
         self._steps[starts.cars] = 0
+        self._delay.reset(starts.cars)
         poses = (starts.pose + self._shifts[starts.cars]).tolist()
         each = zip(starts.cars.tolist(), poses, starts.seed.tolist(), strict=True)
         self._ask({car: ("reset", *pose, seed) for car, pose, seed in each})
 
     def step(self, commands: Array, moving: Array) -> None:
         self._steps += 1
-        each = enumerate(commands.tolist())
+        each = enumerate(np.column_stack([self._delay(commands), self._delay.rest_s]).tolist())
         self._ask({car: ("step", *command) for car, command in each if moving[car]})
 
     def frame(self, car: int) -> Array:

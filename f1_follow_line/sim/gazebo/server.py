@@ -56,6 +56,7 @@ def require_reset(server: type) -> None:
 
 class GazeboCar:
     _ecm: Any  # Gazebo's entity-component manager
+    _goal = (0.0, 0.0)  # the last command's speed and curvature
 
     def __init__(self, world: str, settings: Settings, physics_steps: int) -> None:
         self._gz = gz = import_gazebo()
@@ -112,10 +113,15 @@ class GazeboCar:
         left, right = ((joint.velocity(self._ecm) or [0.0])[0] for joint in self._axles[:2])
         return float((left + right) / 2 * car.WHEEL_RADIUS_M)
 
-    def _drive(self, speed: float, curvature: float) -> None:
+    def _drive(self, speed: float, curvature: float, after_s: float = 0.0) -> None:
         """Run one period, setting the joints directly: a published command could arrive late."""
-        ecm, angles = self._ecm, car.steering_angles(curvature)
-        for _ in range(self._physics_steps):
+        ecm, old, self._goal = self._ecm, self._goal, (speed, curvature)
+        for step in range(self._physics_steps):
+            new = min(max(step + 1 - after_s * 1e9 / self._step_ns, 0.0), 1.0)
+            speed, curvature = (
+                (1 - new) * a + new * b for a, b in zip(old, self._goal, strict=True)
+            )
+            angles = car.steering_angles(curvature)
             torque = car.SPEED_GAIN * (speed - self._wheel_speed())
             torque = max(-car.MAX_WHEEL_TORQUE_NM, min(car.MAX_WHEEL_TORQUE_NM, torque))
             for joint in self._axles:
@@ -169,8 +175,10 @@ class GazeboCar:
         self._drive(0.0, 0.0)
         return self._sense()
 
-    def step(self, linear: float, angular: float) -> tuple[float, ...]:
-        self._drive(*car.speed_and_curvature(linear, angular, car.TOP_SPEED_MPS, car.MAX_CURVATURE))
+    def step(self, linear: float, angular: float, after_s: float) -> tuple[float, ...]:
+        """The last command holds for the first `after_s` of this period."""
+        goal = car.speed_and_curvature(linear, angular, car.TOP_SPEED_MPS, car.MAX_CURVATURE)
+        self._drive(*goal, after_s)
         return self._sense()
 
     def frame(self) -> Array:

@@ -8,7 +8,8 @@ from f1_follow_line.geometry import Array
 from f1_follow_line.perception.camera import Camera
 from f1_follow_line.settings import Settings
 from f1_follow_line.sim.base import Reading
-from f1_follow_line.sim.car import fitted_dynamics
+from f1_follow_line.sim.car import dynamics_for
+from f1_follow_line.sim.delay import Delay
 from f1_follow_line.sim.twin import model
 from f1_follow_line.system import seeding
 from f1_follow_line.task.starts import Starts
@@ -25,7 +26,8 @@ NOISE_PX, FAR_MISTAKES = 0.75, 0.04
 class Twin:
     def __init__(self, settings: Settings, tracks: Sequence[Track], cars: int) -> None:
         self._settings, self._tracks = settings, tracks
-        self._fitted = np.array(fitted_dynamics(settings.dynamics))[:, None]
+        self._fitted = np.array(dynamics_for(settings))[:, None]
+        self._delay = Delay(settings, cars)
         self._set = TrackSet(tracks)
 
         camera = Camera.from_settings(settings)
@@ -62,6 +64,8 @@ class Twin:
         self._parameters[: model.DELAY, cars], self._parameters[model.DELAY, cars] = self._fitted, 0
         if self._settings.variation:
             self._vary(cars, starts.seed)
+        self._delay.reset(cars, self._parameters[model.DELAY, cars])
+        self._parameters[model.DELAY, cars] = self._delay.rest_s[cars]
         self._reading.pose[cars, :2] = starts.pose[:, :2]
         self._reading.pose[cars, 2] = state[model.HEADING]
         self._steps[cars] = self._reading.time_s[cars] = 0
@@ -85,7 +89,7 @@ class Twin:
 
     def step(self, commands: Array, moving: Array) -> None:
         period_s, pose = self._settings.period_s, self._reading.pose
-        model.move(self._state, self._parameters, commands, period_s, pose)
+        model.move(self._state, self._parameters, self._delay(commands), period_s, pose)
         self._steps += 1
         np.multiply(self._steps, period_s, out=self._reading.time_s)
         self._look(self._everyone)
