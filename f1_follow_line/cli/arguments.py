@@ -104,13 +104,19 @@ def _parser() -> Parser:
     drive.add_argument("policy", nargs="?", default="qlearning", metavar="POLICY", help=POLICY_HELP)
     _add_settings(drive, usage.DRIVING)
 
-    perceive = command(commands, "perceive", "find the line in images", "folder for drawings")
-    perceive.add_argument("images", nargs="+", type=Path, metavar="IMAGE")
+    perceive = command(
+        commands, "perceive", "find the line in images, videos or ROS 2 bags", "folder for drawings"
+    )
+    perceive.add_argument("paths", nargs="+", type=Path, metavar="IMAGE|VIDEO|BAG")
     perceive.add_argument(
         "--row", type=float, action="append", default=[], help="read this pixel row; repeatable"
     )
-    json_option(perceive)
-    _add_settings(perceive, usage.PERCEPTION)
+    mount = command(commands, "mount", "measure the camera's height and pitch from straight tape")
+    mount.add_argument("path", type=Path, metavar="IMAGE", help="or a video's or bag's first frame")
+    for each, taken in (perceive, usage.PERCEPTION), (mount, usage.MOUNT):
+        each.add_argument("--topic", help="a bag's image topic, if it has several")
+        json_option(each)
+        _add_settings(each, taken)
 
     tracks = command(commands, "track", "list, show, export, import or generate tracks")
     actions = tracks.add_subparsers(dest="action", required=True, metavar="ACTION")
@@ -118,11 +124,11 @@ def _parser() -> Parser:
     show = command(actions, "show", "measure a track and draw its map", "file for the map")
     json_option(show)
     export = command(actions, "export", "write a world for plain gz sim", "its folder", True)
-    for each, taken in (show, {"road_width_m"}), (export, usage.WORLD):
+    for each, taken in (show, usage.names("road_width_m")), (export, usage.WORLD):
         each.add_argument("name", metavar="TRACK", help=TRACK_HELP)
         _add_settings(each, taken)
     imports = command(actions, "import", "fit a circuit to the car", "the CSV to write", True)
-    imports.add_argument("file", type=Path, metavar="FILE", help="CSV, GeoJSON or .npy")
+    imports.add_argument("file", type=Path, metavar="FILE", help="CSV, GPX, KML, GeoJSON or .npy")
     imports.add_argument("--scale", type=float, help="in place of the scale that suits the car")
     generate = command(actions, "generate", "make a new circuit", "the CSV to write", True)
     generate.add_argument("--seed", type=int, default=0, help="which circuit [0]")

@@ -1,6 +1,7 @@
 """The `f1` command. Each branch imports its own work, so that help and errors come at once."""
 
 import logging
+import os
 import signal
 import sys
 from argparse import Namespace
@@ -60,7 +61,11 @@ def _run(a: Namespace) -> None:
         case "perceive":
             from f1_follow_line.cli.perceive import perceive
 
-            perceive(a.images, a.row, load_settings(a.config, **given), a.out, a.json)
+            perceive(a.paths, a.topic, a.row, load_settings(a.config, **given), a.out, a.json)
+        case "mount":
+            from f1_follow_line.cli.mount import mount
+
+            mount(a.path, a.topic, a.config, given, a.json)
         case "track":
             _track(a)
         case "calibrate":
@@ -74,6 +79,8 @@ def _run(a: Namespace) -> None:
 
 
 def main() -> None:
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # damaged pictures get our own message
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     signal.signal(signal.SIGINT, signal.default_int_handler)  # even if started in the background
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

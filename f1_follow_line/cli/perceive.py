@@ -1,87 +1,122 @@
-"""`f1 perceive`: perception on image files."""
+"""`f1 perceive`: perception on images, videos and bags."""
 
 import json
 import math
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import cv2
-import numpy as np
+from tqdm import tqdm
 
 from f1_follow_line.errors import F1Error, SettingsError
 from f1_follow_line.geometry import Array
-from f1_follow_line.perception.camera import Camera
 from f1_follow_line.perception.drawing import draw_points
+from f1_follow_line.perception.recordings import Frame, read_frames
 from f1_follow_line.perception.tracker import LineTracker, find_line
 from f1_follow_line.settings import Settings
 from f1_follow_line.system.files import write_atomically
 
-MAX_BYTES = 200_000_000
+Points = list[tuple[float, float, float]]  # row, x and offset
 
 
-def _read(path: Path) -> Array:
-    size = path.stat().st_size
-    if size > MAX_BYTES:
-        raise F1Error(f"{path}: an image is at most {MAX_BYTES:,} bytes.")
-    image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR) if size else None
-    if image is None:
-        raise F1Error(f"{path}: not an image, or a damaged one.")
-    return image[..., ::-1]
+def _tracked(
+    frames: Iterable[Frame], rows: list[float], settings: Settings
+) -> Iterator[tuple[Array, Points]]:
+    """Yield each corrected frame, with its points on `rows` or at the look-ahead distances."""
+    lens, colour = None, settings.detect_colour or settings.line_colour
+    for frame in frames:
+        if lens is None or lens.size != frame.pixels.shape[:2]:
+            lens = frame.lens(settings)
+            camera, paced = lens.camera, settings.replace(rate_hz=min(max(frame.rate_hz, 5), 100))
+            tracker = None if rows else LineTracker(paced, camera)
+            if not all(0 <= row <= camera.height - 1 for row in rows):
+                raise SettingsError(f"--row must be from 0 to {camera.height - 1} for this image.")
+        pixels = lens(frame.pixels)
+        if tracker:
+            offsets = tracker(pixels).tolist()
+            yield pixels, list(zip(tracker.rows, tracker.columns, offsets, strict=True))
+        else:
+            columns = [find_line(pixels, row, colour) for row in rows]
+            # A bare row has no known distance, so this is the offset for a level camera.
+            offsets = [(x - camera.centre_column) / camera.focal_x_px for x in columns]
+            yield pixels, list(zip(rows, columns, offsets, strict=True))
 
 
-def _points(
-    frame: Array, rows: list[float], settings: Settings
-) -> list[tuple[float, float, float]]:
-    """Return (row, x, offset) at the given rows, or else at the look-ahead distances."""
-    camera = Camera.from_settings(settings, (frame.shape[0], frame.shape[1]))
-    if not rows:
-        tracker = LineTracker(settings, camera)
-        offsets = tracker(frame).tolist()
-        return list(zip(tracker.rows, tracker.columns, offsets, strict=True))
-    if not all(0 <= row <= camera.height - 1 for row in rows):
-        raise SettingsError(f"--row must be from 0 to {camera.height - 1} for this image.")
-    columns = [
-        find_line(frame, row, settings.detect_colour or settings.line_colour) for row in rows
-    ]
-    # A bare row has no known distance, so this is the offset for a level camera.
-    offsets = [(x - camera.centre_column) / camera.focal_x_px for x in columns]
-    return list(zip(rows, columns, offsets, strict=True))
+def _drawn(pixels: Array, points: Points) -> Array:
+    return draw_points(pixels, [p[0] for p in points], [p[1] for p in points])[..., ::-1]
 
 
-def _free_name(out: Path, stem: str, taken: set[Path]) -> Path:
-    """Never draw over an input, or over the picture of another input with the same name."""
-    path = out / f"{stem}_line.png"
-    return _free_name(out, f"{stem}_", taken) if path.resolve() in taken else path
+def _image(path: Path, pixels: Array, points: Points, out: Path | None) -> tuple[Any, list[str]]:
+    if out:
+        write_atomically(out, cv2.imencode(".png", _drawn(pixels, points))[1].tobytes())
+    listed, lines = [], []
+    for row, x, offset in points:
+        place = {"x": None, "offset": None} if math.isnan(x) else {"x": x, "offset": offset}
+        listed.append({"row": round(row) if row % 1 == 0 else row, **place})
+        seen = "no line" if math.isnan(x) else f"x = {x:.1f}, offset = {offset:+.3f}"
+        lines.append(f"{path}: row {row:.1f}: {seen}")
+    return {"image": str(path), "points": listed}, lines
+
+
+def _recording(
+    path: Path, first: Frame, tracked: Iterable[tuple[Array, Points]], out: Path | None
+) -> tuple[Any, list[str]]:
+    count = seen = 0
+    height, width = first.pixels.shape[:2]
+    video, codec = cv2.VideoWriter(), cv2.VideoWriter.fourcc(*"mp4v")
+    if out and not video.open(str(out.resolve()), codec, round(first.rate_hz, 2), (width, height)):
+        raise F1Error(f"OpenCV cannot write {out}.")
+    try:
+        for pixels, points in tqdm(tracked, unit=" frames", leave=False, disable=None):
+            count += 1
+            seen += any(math.isfinite(offset) for *_, offset in points)
+            if out:
+                video.write(cv2.resize(_drawn(pixels, points), (width, height)))
+    finally:
+        video.release()
+    # The writer reports nothing, not even a full disk.
+    if out and cv2.VideoCapture(str(out.resolve())).get(cv2.CAP_PROP_FRAME_COUNT) != count:
+        raise F1Error(f"{out} was not written whole. Is the disk full?")
+    counts = {"frames": count, "frames_with_line": seen, "share_with_line": seen / count}
+    line = f"{path}: a line in {seen} of {count} frames ({seen / count:.1%})"
+    lines = [f"{line} on {first.topic}" if first.topic else line, *[f"Drew {out}"] * bool(out)]
+    return {"recording": str(path), "topic": first.topic or None, **counts}, lines
+
+
+def _free_name(out: Path, stem: str, suffix: str, taken: set[Path]) -> Path:
+    """Never draw over an input, or over the drawing of another input with the same name."""
+    path = out / f"{stem}_line{suffix}"
+    if path.resolve() in taken:
+        return _free_name(out, f"{stem}_", suffix, taken)
+    out.mkdir(parents=True, exist_ok=True)
+    taken.add(path.resolve())
+    return path
 
 
 def perceive(
-    images: list[Path], rows: list[float], settings: Settings, out: Path | None, as_json: bool
+    paths: list[Path],
+    topic: str | None,
+    rows: list[float],
+    settings: Settings,
+    out: Path | None,
+    as_json: bool,
 ) -> None:
-    found: list[dict[str, Any]] = []
-    taken = {image.resolve() for image in images}
-    for image in images:
-        frame = _read(image)
+    found, taken = [], {path.resolve() for path in paths}
+    for path in paths:
         try:
-            points = _points(frame, rows, settings)
-        except SettingsError as error:
-            raise SettingsError(f"{image}: {error}") from None
-        listed = [
-            {
-                "row": round(row) if row % 1 == 0 else row,
-                **({"x": None, "offset": None} if math.isnan(x) else {"x": x, "offset": offset}),
-            }
-            for row, x, offset in points
-        ]
-        found.append({"image": str(image), "points": listed})
+            first = next(frames := read_frames(path, topic))
+            tracked = _tracked(chain([first], frames), rows, settings)
+            drawing = out and _free_name(out, path.stem, ".mp4" if first.rate_hz else ".png", taken)
+            if first.rate_hz:
+                facts, lines = _recording(path, first, tracked, drawing)
+            else:
+                facts, lines = _image(path, *next(tracked), drawing)
+        except F1Error as error:
+            raise F1Error(f"{path}: {error}") from None
+        found.append(facts)
         if not as_json:
-            for row, x, offset in points:
-                seen = "no line" if math.isnan(x) else f"x = {x:.1f}, offset = {offset:+.3f}"
-                print(f"{image}: row {row:.1f}: {seen}")
-        if out:
-            out.mkdir(parents=True, exist_ok=True)
-            picture = draw_points(frame, [p[0] for p in points], [p[1] for p in points])
-            path = _free_name(out, image.stem, taken)
-            taken.add(path.resolve())
-            write_atomically(path, cv2.imencode(".png", picture[..., ::-1])[1].tobytes())
+            print(*lines, sep="\n")
     if as_json:
         print(json.dumps(found, indent=2))

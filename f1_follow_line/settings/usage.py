@@ -36,6 +36,7 @@ PERCEPTION = names(
     "look_ahead_m camera_fov_rad camera_height_m camera_pitch_rad camera_upside_down scale",
     "line_colour detect_colour",
 )
+MOUNT = names("line_width_m camera_fov_rad camera_upside_down line_colour detect_colour")
 WORLD = names(s.CameraSettings, s.WorldSettings, "reverse grip") - {"detect_colour"}
 
 
