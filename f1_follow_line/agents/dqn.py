@@ -13,7 +13,7 @@ from f1_follow_line.agents.optimiser import Optimiser, settled_rate
 from f1_follow_line.agents.replay import Replay
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.network import NetworkPolicy, forward
-from f1_follow_line.settings import Settings, usage
+from f1_follow_line.settings import PpoSettings, Settings, usage
 from f1_follow_line.task.observations import Offsets
 
 # A call into TensorFlow costs as much as a dozen updates, so several steps' updates go together.
@@ -27,7 +27,7 @@ def td_target(reward: Any, terminated: Any, next_value: Any, gamma: float) -> An
 
 class DQN(Agent):
     defaults = {"alpha": 0.8}  # noqa: RUF012
-    uses = usage.OF_AGENTS - {"bins"}
+    uses = usage.OF_AGENTS - usage.names(PpoSettings, "bins")
     observations, continuous = (Offsets,), False
 
     @classmethod

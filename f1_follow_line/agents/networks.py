@@ -19,14 +19,25 @@ P = TypeVar("P", bound=NetworkPolicy)
 
 
 class Network:
-    """`kind` is relu, sigmoid or rbf, whose first layer is Gaussian and whose others are ReLU."""
+    """`kind` is an activation, or rbf, whose first layer is Gaussian and whose others are ReLU.
+
+    With `mix`, the first layer learns from those sums of the inputs, a row for each.
+    """
 
     def __init__(
-        self, kind: str, inputs: int, hidden: tuple[int, ...], outputs: int, dueling: bool = False
+        self,
+        kind: str,
+        inputs: int,
+        hidden: tuple[int, ...],
+        outputs: int,
+        dueling: bool = False,
+        mix: Array | None = None,
     ) -> None:
         self._radial, self._dueling = kind == "rbf", dueling
-        self._sizes = list(pairwise((inputs, *hidden, outputs + dueling)))
-        self._activations = ["sigmoid" if kind == "sigmoid" else "relu"] * len(hidden) + ["linear"]
+        self._mix = None if self._radial else mix
+        first = inputs if self._mix is None else len(self._mix)
+        self._sizes = list(pairwise((first, *hidden, outputs + dueling)))
+        self._activations = ["relu" if self._radial else kind] * len(hidden) + ["linear"]
         x = observation = keras.Input((inputs,), name="observation")
         if self._radial:
             self._activations[0] = "exponential"
@@ -36,13 +47,14 @@ class Network:
             x = keras.layers.Dense(units, self._activations[i], name=f"dense_{i}")(x)
         self.model = keras.Model(observation, x, name="values")
 
-    def initial_parameters(self, rng: np.random.Generator) -> Array:
+    def initial_parameters(self, rng: np.random.Generator, last_scale: float = 1) -> Array:
         """Return a start that suits inputs in [-1, 1]."""
         parts = []
         for (inputs, units), activation in zip(self._sizes, self._activations, strict=True):
             # A sigmoid's slope is a quarter of a ReLU's.
             limit = np.sqrt(6 / (inputs + units)) * (4 if activation == "sigmoid" else 1)
             parts += [rng.uniform(-limit, limit, inputs * units), np.zeros(units)]
+        parts[-2] *= last_scale
         if self._radial:
             inputs, units = self._sizes[0]
             parts[0] = rng.permuted(np.linspace([-1] * inputs, 1, units), axis=0).ravel()
@@ -59,6 +71,8 @@ class Network:
             centres, sharpness = weights[0], ops.exp(-2 * weights[1])
             weights[0] = ops.concatenate([2 * centres, -ops.ones_like(centres)], 1) * sharpness
             weights[1] = -ops.sum(centres * centres, 1, keepdims=True) * sharpness
+        if self._mix is not None:
+            weights[0] = ops.matmul(weights[0], self._mix)
         if self._dueling:
             # The last row is the shared part. It is linear, so it folds into a plain layer.
             for i in (-2, -1):

@@ -88,7 +88,7 @@ def _parser() -> Parser:
         command.add_argument("--json", action="store_true", help="print one JSON value")
 
     demo = command(commands, "demo", "train both agents and compare them", "folder for the results")
-    _add_settings(demo, usage.TRAINING - {"agent"})
+    _add_settings(demo, usage.TRAINING - usage.names(s.PpoSettings, "agent"))
 
     train = command(commands, "train", "train an agent", "the run folder, or the seeds' parent")
     train.add_argument("--resume", type=Path, metavar="DIR", help="continue this run")

@@ -22,8 +22,9 @@ def demo(config: str | None, given: dict[str, Any], out: Path | None) -> None:
     from f1_follow_line.training.planning import plan_training
 
     out = out or new_folder("demo")
-    # Between them the two agents use every setting, and each is given its own.
-    unused = {name: usage.OF_AGENTS - agent_class(name).uses for name in DEMO_AGENTS}
+    # Each agent is spared the settings that only the other uses.
+    uses = {name: agent_class(name).uses for name in DEMO_AGENTS}
+    unused = {name: frozenset.union(*uses.values()) - own for name, own in uses.items()}
     each: dict[str, dict[str, Any]] = {
         name: {**usage.only(usage.ALL - unused[name], given), "agent": name} for name in DEMO_AGENTS
     }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from f1_follow_line.geometry import Array
-from f1_follow_line.policies.network import NetworkPolicy, forward
+from f1_follow_line.policies.network import NetworkPolicy
 
 UNITS = np.linspace(-1, 1, 30, dtype=np.float32)  # each output's steering, positive to the left
 HILL_WIDTH = 0.2
@@ -30,12 +30,6 @@ def fit_hill(outputs: Array) -> tuple[Array, Array]:
     return _STEERINGS[best], squares.min(axis=1) / _ENERGIES[best]
 
 
-def network_inputs(retinas: Array) -> Array:
-    """Take each row's mean colour away, which leaves what differs from left to right."""
-    pixels = retinas.astype(np.float32) / 255
-    return (pixels - pixels.mean(axis=2, keepdims=True)).reshape(len(retinas), -1)
-
-
 def drive(outputs: Array) -> Array:
     """Return continuous actions that slow for corners and for doubt, keeping the curve."""
     steering, residual = fit_hill(outputs)
@@ -50,6 +44,3 @@ class AlvinnPolicy(NetworkPolicy):
 
     def act(self, observations: Array) -> Array:
         return drive(self.outputs(observations))
-
-    def outputs(self, observations: Array) -> Array:
-        return forward(self.layers, network_inputs(observations))

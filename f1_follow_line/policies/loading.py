@@ -11,7 +11,7 @@ from f1_follow_line.errors import CheckpointError, F1Error, SettingsError
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.alvinn import AlvinnPolicy
 from f1_follow_line.policies.base import FIXED, FORMAT, KEPT, VERSION, FunctionPolicy, Policy
-from f1_follow_line.policies.network import NetworkPolicy
+from f1_follow_line.policies.network import ActorPolicy, NetworkPolicy
 from f1_follow_line.policies.pid import PidPolicy
 from f1_follow_line.policies.table import TablePolicy
 from f1_follow_line.settings import Settings, usage
@@ -20,7 +20,9 @@ from f1_follow_line.system.files import data_path
 
 MAX_BYTES = 256_000_000
 SUFFIXES = (".pkl", ".h5")
-KINDS = {each.kind: each for each in (TablePolicy, PidPolicy, NetworkPolicy, AlvinnPolicy)}
+KINDS = {
+    each.kind: each for each in (TablePolicy, PidPolicy, NetworkPolicy, ActorPolicy, AlvinnPolicy)
+}
 H5_SIGNATURE = b"\x89HDF"
 
 Source = str | Path | Policy | Callable[[Array], Any]

@@ -14,6 +14,7 @@ _ZERO = np.zeros((), np.float32)
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "linear": lambda x: x,
     "relu": lambda x: np.maximum(x, _ZERO),
+    "tanh": np.tanh,
     "sigmoid": lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),  # cannot overflow
     "exponential": np.exp,
 }
@@ -37,7 +38,7 @@ def forward(layers: Sequence[Layer], x: Array) -> Array:
 
 
 class NetworkPolicy(Policy):
-    """Takes the action to which the network gives the highest value."""
+    """Takes the action with the highest output, or the outputs as continuous actions."""
 
     kind, agent, suffix = "network", "dqn", ".h5"
 
@@ -52,14 +53,15 @@ class NetworkPolicy(Policy):
         self._h5 = h5
 
     def act(self, observations: Array) -> Array:
-        return self.outputs(observations).argmax(axis=1)
+        outputs = self.outputs(observations)
+        return outputs.clip(-1, 1) if self.settings.continuous else outputs.argmax(axis=1)
 
     def outputs(self, observations: Array) -> Array:
-        return forward(self.layers, observations)
+        return forward(self.layers, self.observation.network_inputs(observations))
 
     @property
     def output_size(self) -> int:
-        return len(self.settings.actions)
+        return 2 if self.settings.continuous else len(self.settings.actions)
 
     def checkpoint(self) -> bytes:
         return self._h5
@@ -71,3 +73,9 @@ class NetworkPolicy(Policy):
         if policy.outputs(blank).shape != (1, policy.output_size):
             raise CheckpointError("its network does not fit its actions")
         return policy
+
+
+class ActorPolicy(NetworkPolicy):
+    """PPO's actor, without its noise."""
+
+    kind, agent = "actor", "ppo"

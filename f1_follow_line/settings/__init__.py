@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-AGENTS = ("qlearning", "dqn", "alvinn")  # each is a file in agents/
+AGENTS = ("qlearning", "dqn", "ppo", "alvinn")  # each is a file in agents/
 COLOURS = {
     "red": "#e60000",
     "orange": "#ff8000",
@@ -191,7 +191,9 @@ class LearningSettings(Group):
     )
     epsilon_start: float = setting(0.95, "first chance of a random action", ge=0, le=1)
     epsilon_end: float = setting(0.05, "last chance of a random action", ge=0, le=1)
-    exploration_steps: Whole = setting(3000, "learning steps over which epsilon falls", ge=1)
+    exploration_steps: Whole = setting(
+        3000, "learning steps over which epsilon, or PPO's learning rate, falls", ge=1
+    )
     epsilon_decay: float | None = setting(
         None, "multiply epsilon by this after each episode instead", gt=0, le=1
     )
@@ -203,8 +205,8 @@ class LearningSettings(Group):
 class NetworkSettings(Group):
     """Networks"""
 
-    network: Annotated[Literal["relu", "sigmoid", "rbf"], Lower] = setting(
-        "relu", "relu, sigmoid or rbf"
+    network: Annotated[Literal["relu", "tanh", "sigmoid", "rbf"], Lower] = setting(
+        "relu", "relu, tanh, sigmoid or rbf"
     )
     hidden_layers: Annotated[tuple[Annotated[int, Field(ge=1, le=2048)], ...], OneOrMore] = setting(
         (16, 16), "units in each hidden layer", min_length=1, max_length=8
@@ -214,7 +216,7 @@ class NetworkSettings(Group):
     )
     loss_slope: float = setting(1.5, "the unbalanced loss's slope for overestimates", gt=0, le=100)
     learning_rate: float = setting(0.005, "Adam's step size", gt=0)
-    batch_size: Whole = setting(64, "remembered steps in each update", ge=1, le=8192)
+    batch_size: Whole = setting(64, "steps in each update of a network", ge=1, le=8192)
     buffer_size: Whole = setting(50_000, "steps in the replay memory", ge=1, le=20_000_000)
     learning_starts: Whole = setting(1000, "learning steps before the first update", ge=0)
     updates_per_step: float = setting(1.0, "updates for each car's step", ge=1e-4, le=100)
@@ -224,6 +226,16 @@ class NetworkSettings(Group):
         0.0, "advantage learning: widen the best action's lead by 1 / (1 - this)", ge=0, lt=1
     )
     double: bool = setting(True, "Double DQN: the online network chooses the next action")
+
+
+class PpoSettings(Group):
+    """PPO"""
+
+    n_steps: Whole = setting(128, "each car's steps between updates", ge=2, le=10_000)
+    n_epochs: Whole = setting(10, "passes over those steps in each update", ge=1, le=100)
+    gae_lambda: float = setting(0.9, "0 trusts the critic's values, 1 the rewards", ge=0, le=1)
+    clip_range: float = setting(0.2, "how far an action's odds may move in one update", gt=0, le=1)
+    ent_coef: float = setting(0.0, "the reward for keeping the actions random", ge=0, le=10)
 
 
 class RobotSettings(Group):
@@ -254,12 +266,14 @@ GROUPS = (
     TrainingSettings,
     LearningSettings,
     NetworkSettings,
+    PpoSettings,
     RobotSettings,
 )
 
 
 class Settings(
     RobotSettings,
+    PpoSettings,
     NetworkSettings,
     LearningSettings,
     TrainingSettings,

@@ -18,7 +18,7 @@ def names(*parts: type[s.Group] | str) -> frozenset[str]:
 
 ALL = names(s.Settings)
 # Each agent says which of these it uses, and each simulator which of those it honours.
-OF_AGENTS = names(s.LearningSettings, s.NetworkSettings)
+OF_AGENTS = names(s.LearningSettings, s.NetworkSettings, s.PpoSettings)
 OF_OUR_WORLD = names(
     "generated_tracks reverse start_error_m start_error_rad image_width image_height",
     "light camera_noise delay_s grip",

@@ -29,6 +29,7 @@ class Observation(ABC):
 
     reads_line = reads_motion = reads_picture = False
     space: Box
+    mix: Array | None = None  # sums of the network's inputs that are easier to learn from
 
     @abstractmethod
     def __call__(self, senses: Senses) -> Array:
@@ -37,6 +38,14 @@ class Observation(ABC):
     @abstractmethod
     def mirrored(self, observations: Array) -> Array:
         """Return the observations with left and right swapped."""
+
+    def network_inputs(self, observations: Array) -> Array:
+        """Return a row of numbers near [-1, 1] for each observation."""
+        return observations
+
+    @property
+    def network_size(self) -> int:
+        return self.network_inputs(np.zeros((1, *self.space.shape), self.space.dtype)).shape[1]
 
 
 class Offsets(Observation):
@@ -50,6 +59,9 @@ class Offsets(Observation):
         self._signs = np.array([-1] * len(settings.look_ahead_m) + motion, np.float32)
         self.reads_motion = bool(motion)
         self.space = Box(-1, 1, self._signs.shape, np.float32)
+        # A bend shows only in the small differences between neighbouring offsets.
+        same = np.eye(len(self._signs), dtype=np.float32)
+        self.mix = np.vstack([same, 4 * np.diff(same[: len(settings.look_ahead_m)], axis=0)])
 
     def __call__(self, senses: Senses) -> Array:
         settings, motion = self._settings, []
@@ -81,6 +93,11 @@ class Retina(Observation):
 
     def mirrored(self, observations: Array) -> Array:
         return observations[:, :, ::-1]
+
+    def network_inputs(self, observations: Array) -> Array:
+        """Take each row's mean colour away, which leaves what differs from left to right."""
+        pixels = observations.astype(np.float32) / 255
+        return (pixels - pixels.mean(axis=2, keepdims=True)).reshape(len(pixels), -1)
 
 
 def observation_for(settings: Settings) -> Observation:

@@ -10,7 +10,7 @@ from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.policies.network import NetworkPolicy, forward
 from f1_follow_line.settings.reading import load_settings
 
-KINDS = ["relu", "sigmoid", "rbf"]
+KINDS = ["relu", "tanh", "sigmoid", "rbf"]
 
 
 def minimise(loss, start, updates, rate):

@@ -93,9 +93,10 @@ def test_each_of_several_seeds_has_a_folder_and_repeats(f1, run):
     [
         {"num_envs": 2, "check_interval": 50},
         DQN,
+        {"agent": "ppo", "n_steps": 30, "continuous": True},
         {"sim": "gazebo", "check_interval": 30},
     ],
-    ids=["table", "dqn", "gazebo"],
+    ids=["table", "dqn", "ppo", "gazebo"],
 )
 def test_a_run_stopped_killed_and_extended_ends_as_an_unbroken_one(tmp_path, given):
     given = SHORT | given
