@@ -3,13 +3,17 @@
 import numpy as np
 
 from f1_follow_line.geometry import Array
-from f1_follow_line.settings import Settings
+from f1_follow_line.settings import Settings, default_of
 from f1_follow_line.sim.car import Dynamics, dynamics_for
 from f1_follow_line.track.centre_line import Track
 
 
+def has_default_actions(settings: Settings) -> bool:
+    return set(settings.actions) == set(default_of("actions"))
+
+
 def reference_lap_time_s(track: Track, settings: Settings) -> float:
-    if set(settings.actions) == set(Settings().actions):
+    if has_default_actions(settings):
         # Turning takes a second and 2 m for each radian, and the rest goes at 3 m/s.
         return track.turning_rad + (track.length_m / settings.scale - 2 * track.turning_rad) / 3
     dynamics = dynamics_for(settings)
