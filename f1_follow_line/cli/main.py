@@ -73,7 +73,7 @@ def _run(a: Namespace) -> None:
 
             calibrate(a.out)
         case "sweep":
-            from f1_follow_line.cli.sweep import sweep
+            from f1_follow_line.sweeps.api import sweep
 
             sweep(a.file, a.out, a.address)
 

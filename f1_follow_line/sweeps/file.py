@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, ValidationError, model_validator
 
 from f1_follow_line.errors import SettingsError
-from f1_follow_line.settings import Group, OneOrMore, Settings
+from f1_follow_line.settings import Group, OneOrMore, Settings, usage
 from f1_follow_line.settings.reading import explain, read_yaml, suggestion
 from f1_follow_line.system.files import data_path
 
@@ -62,17 +62,15 @@ class Sweep(Group):
     @model_validator(mode="before")
     @classmethod
     def _no_loose_setting(cls, given: dict[str, Any]) -> Any:
-        for name in given.keys() & Settings.model_fields.keys() - {"seed"}:
+        for name in given.keys() & usage.ALL - {"seed"}:
             raise ValueError(f"{name} is a setting. Put it under settings, grid or ranges.")
         return given
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         for name, times in Counter([*self.settings, *self.grid, *self.ranges]).items():
-            if name not in Settings.model_fields:
-                raise ValueError(
-                    f"unknown setting {name}.{suggestion(name, Settings.model_fields)}"
-                )
+            if name not in usage.ALL:
+                raise ValueError(f"unknown setting {name}.{suggestion(name, usage.ALL)}")
             if name == "seed":
                 raise ValueError("list the seeds under `seeds`.")
             if times > 1:
@@ -81,33 +79,23 @@ class Sweep(Group):
             raise ValueError("seeds: a seed is given twice.")
         if "samples" in self.model_fields_set and not self.ranges:
             raise ValueError("samples are drawn from ranges, and there are none.")
-        trials = math.prod(map(len, self.grid.values())) * self._draws * len(self.seeds)
-        if trials > MAX_TRIALS:
+        trials = math.prod(map(len, [*self.grid.values(), self.seeds]))
+        if (trials := trials * self.samples if self.ranges else trials) > MAX_TRIALS:
             raise ValueError(f"this makes {trials:,} trials, and the limit is {MAX_TRIALS:,}.")
         return self
 
-    @property
-    def _draws(self) -> int:
-        return self.samples if self.ranges else 1
-
-    def combinations(self) -> list[dict[str, Any]]:
-        """Return each point of the grid with each sample of the ranges."""
-        # A stream for each name, so that more samples or more ranges leave the earlier values.
-        streams = {n: np.random.default_rng([self.sample_seed, *n.encode()]) for n in self.ranges}
-        draws = [{n: rng.random() for n, rng in streams.items()} for _ in range(self._draws)]
-        return self._with_grid(draws)
-
-    def extremes(self) -> list[dict[str, Any]]:
-        """Return the ranges' ends, to be checked even though no sample may come near them."""
-        return self._with_grid([dict.fromkeys(self.ranges, end) for end in (0, 1) if self.ranges])
-
-    def _with_grid(self, draws: list[dict[str, float]]) -> list[dict[str, Any]]:
-        whole = {name: Settings.model_fields[name].annotation is int for name in self.ranges}
+    def combinations(self, extremes: bool = False) -> list[dict[str, Any]]:
+        """Return each point of the grid with each sample of the ranges, or with their two ends."""
+        columns = []
+        for name, span in self.ranges.items():
+            # A stream for each name, so that more samples or more ranges leave the earlier values.
+            shares = np.random.default_rng([self.sample_seed, *name.encode()]).random(self.samples)
+            whole = Settings.model_fields[name].annotation is int
+            columns.append([span.at(share, whole) for share in ((0, 1) if extremes else shares)])
+        draws = list(zip(*columns, strict=True)) or [()]
         return [
-            dict(zip(self.grid, point, strict=True))
-            | {name: self.ranges[name].at(share, whole[name]) for name, share in draw.items()}
-            for point in product(*self.grid.values())
-            for draw in draws
+            dict(zip([*self.grid, *self.ranges], (*point, *draw), strict=True))
+            for *point, draw in product(*self.grid.values(), draws)
         ]
 
 

@@ -1,6 +1,5 @@
-"""The process that runs a sweep's trials on Ray Tune, and saves each result as it comes back."""
+"""The process that runs a sweep's trials on Ray Tune. It writes their pickled records to stdout."""
 
-import json
 import os
 import pickle
 import sys
@@ -14,54 +13,35 @@ import ray
 from ray import tune
 
 from f1_follow_line.errors import F1Error
-from f1_follow_line.sweeps.trial import Trial, run_trial
-from f1_follow_line.system.files import write_atomically
+from f1_follow_line.sweeps.trial import Record, Trial
 from f1_follow_line.system.processes import usable_cores
 
 OBJECT_STORE_BYTES = 200_000_000
 
 
-class Worker(tune.Trainable):
-    """Serves one trial after another, so that TensorFlow and the twin load once."""
-
-    def setup(self, config: dict[str, Any], trials: list[Trial]) -> None:  # type: ignore[override]
-        self.trials = trials
-
-    def reset_config(self, new_config: dict[str, Any]) -> bool:
-        return True
-
-    def step(self) -> dict[str, Any]:
-        try:
-            record = run_trial(self.trials[self.config["number"]])
-        except F1Error as error:
-            record = {"error": str(error)}
-        except Exception as error:  # caught here, as Tune would end this worker for it
-            record = {"error": f"{type(error).__name__}: {error}", "trace": traceback.format_exc()}
-        record["worker"] = {"node": ray.get_runtime_context().get_node_id(), "pid": os.getpid()}
-        return {"done": True, "record": record}
+def _work(config: dict[str, str], trials: dict[str, Trial]) -> dict[str, Record]:
+    try:
+        record = trials[config["name"]].run()
+    except Exception as error:  # caught here, as Tune would end this worker for it
+        kind = "" if isinstance(error, F1Error) else f"{type(error).__name__}: "
+        record = {"error": f"{kind}{error}", "trace": traceback.format_exc()}
+    worker = {"node": ray.get_runtime_context().get_node_id(), "pid": os.getpid()}
+    return {"record": record | {"worker": worker}}
 
 
-class Collector(tune.Callback):
+class Sender(tune.Callback):
     """Runs on the user's machine. Results reach it through Ray, so no folder need be shared."""
 
-    def __init__(self, trials: list[Trial], folder: Path) -> None:
-        self._trials, self._folder = trials, folder
+    def __init__(self) -> None:
+        self._pipe = os.dup(1)
+        os.dup2(2, 1)  # all else that is printed goes to the log
 
-    def on_trial_result(
-        self, iteration: int, trials: Any, trial: Any, result: Any, **_: Any
-    ) -> None:
-        self._save(trial.config["number"], result.pop("record"))
+    def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
+        died = {"error": "its worker died or could not start", "trace": str(trial.get_error())}
+        with open(self._pipe, "wb", closefd=False) as pipe:
+            pickle.dump((trial.config["name"], trial.last_result.pop("record", died)), pipe)
 
-    def on_trial_error(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
-        error = "its worker died or could not start"
-        self._save(trial.config["number"], {"error": error, "trace": str(trial.get_error())})
-
-    def _save(self, number: int, record: dict[str, Any]) -> None:
-        path = self._folder / self._trials[number].name
-        if "policy" in record:
-            write_atomically(path.with_suffix(record["suffix"]), record.pop("policy"))
-        # Last, because this file is what marks the trial as done.
-        write_atomically(path.with_suffix(".json"), json.dumps(record, indent=2).encode())
+    on_trial_error = on_trial_complete
 
 
 def without_api_server() -> AbstractContextManager[Any]:
@@ -89,20 +69,15 @@ def _start_ray(scratch: Path) -> None:
 
 
 def main() -> None:
-    job = Path(sys.argv[1])
-    trials, folder, address = pickle.loads(job.read_bytes())
+    job, sender = Path(sys.argv[1]), Sender()
+    trials, address = pickle.loads(job.read_bytes())
     if address:
         ray.init(address=address)
     else:
         _start_ray(job.parent)
     tune.Tuner(
-        tune.with_parameters(Worker, trials=trials),
-        param_space={"number": tune.grid_search(range(len(trials)))},
-        tune_config=tune.TuneConfig(reuse_actors=True),
-        run_config=tune.RunConfig(
-            storage_path=str(job.parent / "tune"),
-            callbacks=[Collector(trials, folder)],
-            checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
-            verbose=0,
-        ),
+        tune.with_parameters(_work, trials=trials),
+        param_space={"name": tune.grid_search(list(trials))},
+        tune_config=tune.TuneConfig(reuse_actors=True),  # so TensorFlow and the twin load once
+        run_config=tune.RunConfig(storage_path=str(job.parent), callbacks=[sender], verbose=0),
     ).fit()

@@ -1,111 +1,38 @@
-import csv
-import ipaddress
-import json
-import os
-import secrets
-import signal
 import socket
-import subprocess
 import sys
-import time
-from contextlib import closing, suppress
+import tarfile
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
+from sweep_files import REWARDS, TINY, TWIN, names, planned, rows, sweep_file
 
-from f1_follow_line.cli.sweep import plan_candidates, sweep
 from f1_follow_line.errors import F1Error
 from f1_follow_line.policies.loading import load_policy
-from f1_follow_line.settings.reading import load_settings
-from f1_follow_line.sweeps import ranking as sweep_ranking
+from f1_follow_line.settings import Settings
+from f1_follow_line.sweeps import planning
 from f1_follow_line.sweeps import runner as sweep_runner
+from f1_follow_line.sweeps.api import sweep
 from f1_follow_line.sweeps.file import read_sweep
-from f1_follow_line.sweeps.trial import first_lap_steps, forgot, run_trial
-from f1_follow_line.system.processes import ProcessGroup, python_command
-
-TWIN = "settings: {sim: twin}\n"
-TINY = "settings: {sim: twin, steps: 200, check_interval: 100, track: ring.csv}\n"
-REWARDS = """
-import os, time
-
-def plain(step):
-    return 1 - abs(step.offsets[:, 0])
-
-def broken(step):
-    raise RuntimeError("no reward today")
-
-def fatal(step):
-    os._exit(1)
-
-def held(step):
-    while os.path.exists(os.environ["HOLD"]):
-        time.sleep(0.1)
-    return plain(step)
-"""
-# The head has no cores to offer, so every trial must run on the other node.
-CLUSTER = """
-import signal
-from ray.cluster_utils import Cluster
-from f1_follow_line.sweeps.tune import without_api_server
-
-with without_api_server():
-    cluster = Cluster()
-    cluster.add_node(num_cpus=0, include_dashboard=False)
-    other = cluster.add_node(num_cpus=1)
-print(cluster.address, other.node_id, flush=True)
-signal.pause()
-"""
-
-
-@pytest.fixture(autouse=True)
-def users_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    angles = np.linspace(0, 2 * np.pi, 100, endpoint=False)
-    np.savetxt("ring.csv", 6 * np.column_stack([np.cos(angles), np.sin(angles)]), delimiter=",")
-    Path("mine.py").write_text(REWARDS)
-
-
-def sweep_file(text):
-    Path("sweep.yaml").write_text(text)
-    return Path("sweep.yaml")
-
-
-def planned(text):
-    return plan_candidates(read_sweep(sweep_file(text)))
-
-
-def names(candidates):
-    return {trial.name for candidate in candidates for trial in candidate.trials}
-
-
-def rows(path):
-    with Path(path).open() as file:
-        return list(csv.DictReader(file))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 180
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+from f1_follow_line.sweeps.planning import plan_trials
+from f1_follow_line.sweeps.ranking import Ranking
+from f1_follow_line.sweeps.trial import Trial, history
 
 
 def test_the_shipped_sweep_crosses_networks_and_losses_over_ten_seeds():
-    candidates = plan_candidates(read_sweep(Path("networks")))
-    assert len({(each.settings.network, each.settings.loss) for each in candidates}) == 12
-    assert len(names(candidates)) == 120
+    trials = plan_trials(read_sweep(Path("networks"))).values()
+    assert len({(each.settings.network, each.settings.loss) for each in trials}) == 12
+    assert len(names(trials)) == 120
 
 
 def test_every_sample_meets_every_grid_point_and_seed_and_comes_again():
     text = TWIN + "grid: {bins: [9, 17]}\nranges: {alpha: {uniform: [0.1, 0.5]}}\nseeds: [4, 5]\n"
-    candidates = planned(text + "samples: 3")
-    assert len(names(candidates)) == 12
-    assert len({each.settings.alpha for each in candidates}) == 3
-    assert all([t.settings.seed for t in each.trials] == [4, 5] for each in candidates)
-    assert names(candidates) < names(planned(text + "samples: 4"))
-    assert not names(candidates) & names(planned(text + "samples: 3\nsample_seed: 1"))
+    trials = planned(text + "samples: 3")
+    assert len(names(trials)) == 12
+    assert len({each.settings.alpha for each in trials}) == 3
+    assert [each.settings.seed for each in trials] == [4, 5] * 6
+    assert names(trials) < names(planned(text + "samples: 4"))
+    assert not names(trials) & names(planned(text + "samples: 3\nsample_seed: 1"))
 
 
 def test_a_log_range_is_even_in_decades_and_a_whole_setting_stays_whole():
@@ -127,6 +54,9 @@ def test_a_log_range_is_even_in_decades_and_a_whole_setting_stays_whole():
         ("grid: {gamma: [0.5, 2]}", "gamma is '2'"),
         ("grid: {seed: [1]}", "under `seeds`"),
         ("grid: {sim: [twin]}", "more than one"),
+        ("grid: {dueling: [false, true]}", "qlearning does not use dueling"),
+        ("grid: {agent: [dqn, qlearning], batch_size: [8, 9]}", "does not use batch_size"),
+        ("ranges: {max_speed: {uniform: [1, 2]}}", "twin does not use max_speed"),
         ("grid: {steps: [1]}", "steps must be at least"),
         ("grid: {look_ahead_m: [1, 29]}", "horizon"),
         ("grid: {reward: [mine.py:missing]}", "no function or class called missing"),
@@ -156,7 +86,7 @@ def test_an_address_where_nothing_listens_is_refused():
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(F1Error, match="no Ray cluster answers"):
-            sweep_runner.check_ray(f"127.0.0.1:{silent.getsockname()[1]}")
+            sweep_runner.check_address(f"127.0.0.1:{silent.getsockname()[1]}")
 
 
 def test_a_folder_with_other_content_is_left_alone():
@@ -166,12 +96,12 @@ def test_a_folder_with_other_content_is_left_alone():
 
 def test_a_trial_carries_the_users_files_and_changes_with_them():
     text = TINY + "grid: {reward: [mine.py:plain]}\nseeds: [0]"
-    (trial,) = planned(text)[0].trials
+    (trial,) = planned(text)
     Path("mine.py").write_text(REWARDS + "# edited")
     assert trial.name not in names(planned(text))
     Path("mine.py").unlink()
     Path("ring.csv").unlink()
-    assert [lap["track"] for lap in run_trial(trial)["tracks"]] == ["ring"]
+    assert [lap["track"] for lap in trial.run()["tracks"]] == ["ring"]
 
 
 def lap(time_s=100, deviation_m=0.05, percent=100):
@@ -185,7 +115,7 @@ def lap(time_s=100, deviation_m=0.05, percent=100):
 
 
 @pytest.mark.parametrize(
-    ("history", "first", "forgets"),
+    ("laps", "first", "forgets"),
     [
         ([lap(percent=10), lap(), lap()], 1, False),
         ([lap(), lap(percent=10), lap()], 0, False),
@@ -196,74 +126,84 @@ def lap(time_s=100, deviation_m=0.05, percent=100):
         ([lap(percent=10)], None, False),
     ],
 )
-def test_first_lap_and_forgetting(history, first, forgets):
-    steps = range(len(history))
-    assert first_lap_steps(steps, history.__getitem__) == first
-    assert forgot(steps, history.__getitem__) == forgets
+def test_first_lap_and_forgetting(laps, first, forgets):
+    found = history(range(len(laps)), laps.__getitem__)
+    assert found == {"first_lap_steps": first, "forgot": forgets}
 
 
 def test_finishing_ranks_before_speed_and_the_best_seed_is_chosen():
-    crashes, fails, slow, fast = candidates = planned(TWIN + "grid: {bins: [3, 5, 7, 9]}")
-    crashes.records = [{"tracks": [each]} for each in (lap(50), lap(50), lap(percent=90))]
-    fails.records = [{"tracks": [lap(40)]}, {"tracks": [lap(40)]}, {"error": "died"}]
-    slow.records = [{"tracks": [lap(99, 0.01)]}] * 3
-    fast.records = [{"tracks": [lap(time_s)]} for time_s in (92, 90, 94)]
-    ranking = sweep_ranking.ranked(candidates, "lap_time_s")
-    assert ranking == [fast, slow, crashes, fails]
-    assert "92.00 ± 2.00" in sweep_ranking.as_text(ranking).splitlines()[1]
-    assert sweep_ranking.best_trial(ranking, "lap_time_s")[1].settings.seed == 1
-    assert sweep_ranking.ranked(candidates, "mean_deviation_m")[0] is slow
+    trials = {trial.name: trial for trial in planned(TWIN + "grid: {bins: [3, 5, 7, 9]}")}
+    crashes = [{"tracks": [lap(50), each]} for each in (lap(50), lap(50), lap(percent=90))]
+    fails = [{"tracks": [lap(40)]}, {"tracks": [lap(40)]}, {"error": "died"}]
+    slow = [{"tracks": [lap(99, 0.01)]}] * 3
+    fast = [{"tracks": [lap(time_s - 1), lap(time_s + 1)]} for time_s in (92, 90, 94)]
+    records = dict(zip(trials, crashes + fails + slow + fast, strict=True))
+    ranking = Ranking(trials, records, "lap_time_s")
+    assert [(row["bins"], row["finished"], row["failed"]) for row in ranking.table] == [
+        ("9", 3, 0), ("7", 3, 0), ("3", 2, 0), ("5", 2, 1)
+    ]  # fmt: skip
+    assert "92.00 ± 2.00" in str(ranking).splitlines()[1]
+    assert str(trials[ranking.seeds.index[0]]) == "bins=9, seed 1"
+    assert Ranking(trials, records, "mean_deviation_m").table[0]["bins"] == "7"
 
 
-def running(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+def test_a_sweep_whose_trials_all_fail_says_so_after_its_table(monkeypatch):
+    def failing(trials, *_):
+        yield from ((name, {"error": "no luck"}) for name in trials)
+
+    monkeypatch.setattr("f1_follow_line.sweeps.api.run_trials", failing)
+    with pytest.raises(F1Error, match="every trial failed"):
+        sweep(sweep_file(TWIN), Path("out"), None)
+    assert [(row["failed"], row["lap_time_s"]) for row in rows("out/ranking.csv")] == [("3", "")]
 
 
-def test_a_killed_sweep_leaves_nothing_running_and_resumes_past_failures(tmp_path, monkeypatch):
-    rewards = ", ".join(f"mine.py:{name}" for name in ("plain", "held", "broken", "fatal"))
-    file = sweep_file(TINY + f"grid: {{reward: [{rewards}]}}\nseeds: [0]")
-    first = Path("out/trials", plan_candidates(read_sweep(file))[0].trials[0].name + ".json")
-    hold = tmp_path / "hold"
-    hold.touch()
-    monkeypatch.setenv("HOLD", str(hold))
-    with closing(ProcessGroup()) as group:
-        command = group.start(python_command("cli.main", "sweep", str(file), "--out", "out"))
-        wait_until(lambda: first.exists() or command.poll() is not None)
-        family, hosts = psutil.Process(command.pid).children(recursive=True), set()
-        for process in family:
-            with suppress(psutil.NoSuchProcess):
-                assert "dashboard.py" not in " ".join(process.cmdline())
-                hosts |= {c.laddr.ip.removeprefix("::ffff:") for c in process.net_connections()}
-        assert hosts and all(ipaddress.ip_address(host).is_loopback for host in hosts)
-        command.send_signal(signal.SIGKILL)
-        wait_until(lambda: not any(map(running, family)))
-
-    hold.unlink()
-    before = first.stat().st_ino, first.read_bytes()
-    sweep(file, Path("out"), None)
-    assert (first.stat().st_ino, first.read_bytes()) == before
-    errors = {row["reward"].split(":")[1]: row["error"] for row in rows("out/trials.csv")}
-    assert errors["plain"] == errors["held"] == ""
-    assert "no reward today" in errors["broken"] and "died" in errors["fatal"]
-    assert [row["failed"] for row in rows("out/ranking.csv")] == ["0", "0", "1", "1"]
-    assert load_policy("out").kind == "table"
-    assert load_settings("out/best_settings.yaml").steps == 200
-    assert Path("out/ranking.png").read_bytes().startswith(b"\x89PNG")
+def test_a_fixed_setting_need_serve_only_some_of_the_grid():
+    text = "settings: {sim: twin, batch_size: 8, %s}\ngrid: {agent: [qlearning, dqn]}\nseeds: [0]"
+    table, network = (trial.settings for trial in planned(text % "bins: 5, reverse: true"))
+    assert (table.bins, network.batch_size) == (5, 8)
+    assert table.reverse and network.reverse  # for the laps that judge them
+    with pytest.raises(F1Error, match="does not use max_speed"):
+        planned(text % "max_speed: 1")
 
 
-def test_a_two_node_cluster_reuses_its_worker_and_sends_the_policy_back(monkeypatch):
-    monkeypatch.setenv("RAY_AUTH_MODE", "token")
-    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
-    with closing(ProcessGroup(under="/tmp")) as group:
-        paths = {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": str(group.folder)}
-        environment = sweep_runner.QUIET | sweep_runner.LOOPBACK | paths
-        command = [sys.executable, "-c", CLUSTER]
-        with group.start(command, environment, stdout=subprocess.PIPE).stdout as output:
-            address, node = output.readline().decode().split()
-            sweep(sweep_file(TINY + "seeds: [0, 1]"), Path("out"), address)
-    one, two = (
-        json.loads(path.read_text())["worker"] for path in Path("out/trials").glob("*.json")
-    )
-    assert one == two and one["node"] == node
-    assert load_policy("out").kind == "table"
+def test_every_whole_setting_is_drawn_whole():
+    for name, value in planned(TWIN)[0].settings:
+        if type(value) is int and name != "seed":
+            plan = read_sweep(sweep_file(f"ranges: {{{name}: {{uniform: [30, 40]}}}}"))
+            assert {type(each[name]) for each in plan.combinations()} == {int}, name
+
+
+def test_a_later_setting_renames_only_the_trials_that_change_it():
+    class Later(Settings):
+        wind_mps: float = 0.0
+
+        def replace(self, **changes):
+            return Later(**dict(self) | changes)
+
+    def name(settings):
+        return Trial(settings, ["oval"], 1, 0, []).name
+
+    assert name(Settings()) == name(Later()) != name(Later(wind_mps=1))
+
+
+def test_a_sweep_of_the_first_release_is_ranked_as_it_was_with_no_trial_run_again(monkeypatch):
+    with tarfile.open(Path(__file__).with_name("0.1.0.tar.xz")) as archive:
+        archive.extractall(filter="data")
+    before, asked = rows("out/ranking.csv") + rows("out/trials.csv"), []
+
+    def with_other_defaults(config, given, plan=planning.plan_training):
+        return plan(config, {"epsilon_end": 0.123, **given})
+
+    def failing(trials, *_):
+        asked.extend(trial.settings for trial in trials.values())
+        yield from ((name, {"error": "no luck"}) for name in trials)
+
+    monkeypatch.setattr(planning, "plan_training", with_other_defaults)
+    monkeypatch.setattr("f1_follow_line.sweeps.api.run_trials", failing)
+    sweep(Path("sweep.yaml"), Path("out"), None)
+    for old, new in zip(before, rows("out/ranking.csv") + rows("out/trials.csv"), strict=True):
+        assert {key: new[key] for key in old.keys() & new.keys()}.items() <= old.items()
+    assert not asked and load_policy("out").kind == "table"
+
+    sweep(sweep_file(Path("sweep.yaml").read_text().replace("[0]", "[0, 1]")), Path("out"), None)
+    assert [(each.seed, each.epsilon_end) for each in asked] == [(1, 0.05)] * 4
