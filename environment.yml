@@ -37,6 +37,8 @@ dependencies:
       - pyproj
       - filelock
       - gpxpy
+      - kml2geojson
+      - casadi
       - rosbags
       - onnx
       - onnxruntime

@@ -25,7 +25,6 @@
 
   <exec_depend>python-tensorflow-pip</exec_depend>
   <exec_depend>python3-filelock</exec_depend>
-  <exec_depend>python3-gpxpy</exec_depend>
   <exec_depend>python3-gymnasium-pip</exec_depend>
   <exec_depend>python3-h5py</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>

@@ -110,7 +110,8 @@ class GazeboCar:
             joint.enable_position_check(ecm, True)
 
     def _wheel_speed(self) -> float:
-        left, right = ((joint.velocity(self._ecm) or [0.0])[0] for joint in self._axles[:2])
+        (left,) = self._axles[0].velocity(self._ecm) or [0.0]
+        (right,) = self._axles[1].velocity(self._ecm) or [0.0]
         return float((left + right) / 2 * car.WHEEL_RADIUS_M)
 
     def _drive(self, speed: float, curvature: float, after_s: float = 0.0) -> None:

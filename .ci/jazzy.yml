@@ -1,0 +1,37 @@
+# For .ci/jazzy: the versions that apt and rosdep install on Ubuntu 24.04 with ROS 2 Jazzy.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pip
+  - uv
+  - pip:
+      - ros-jazzy-rclpy[fastrtps]
+      - ros-jazzy-geometry-msgs
+      - ros-jazzy-nav-msgs
+      - ros-jazzy-sensor-msgs
+      - ros-jazzy-std-srvs
+      - cv-bridge
+      - colcon-common-extensions
+      - coverage==7.4.4
+      - filelock==3.13.1
+      - h5py==3.10.0
+      - hypothesis==6.98.15
+      - jinja2==3.1.2
+      - matplotlib==3.7.*  # Ubuntu's 3.6.3 has no wheel for this Python
+      - numpy==1.26.4
+      - opencv-python-headless==4.6.0.66
+      - packaging==24.0
+      - pillow==10.2.0
+      - protobuf==4.21.12
+      - psutil==5.9.8
+      - pydantic==1.10.14
+      - pyparsing==3.1.1
+      - pyproj==3.6.1
+      - pytest==7.4.4
+      - pytest-cov==4.1.0
+      - pyyaml==6.0.1
+      - scipy==1.11.4
+      - setuptools==68.1.2
+      - tqdm==4.66.2
+      - typing-extensions==4.10.0
