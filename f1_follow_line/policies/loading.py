@@ -1,4 +1,4 @@
-"""Finding and reading checkpoints. Nothing in one is ever run."""
+"""Finding and reading checkpoints. Nothing in one is ever run, as a controller is."""
 
 import io
 import pickle
@@ -11,6 +11,7 @@ from f1_follow_line.errors import CheckpointError, F1Error, SettingsError
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.alvinn import AlvinnPolicy
 from f1_follow_line.policies.base import FIXED, FORMAT, KEPT, VERSION, FunctionPolicy, Policy
+from f1_follow_line.policies.controller import UNUSED, ControllerPolicy, is_controller
 from f1_follow_line.policies.network import ActorPolicy, NetworkPolicy
 from f1_follow_line.policies.pid import PidPolicy
 from f1_follow_line.policies.table import TablePolicy
@@ -49,22 +50,29 @@ def find_checkpoint(name: str | Path) -> Path:
 
 
 def load_policy(source: Source, config: str | Path | None = None, **given: Any) -> Policy:
-    """Return the policy of a run folder, a checkpoint, a shipped name or a function.
+    """Return the policy of a run folder, a checkpoint, a shipped name, a controller or a function.
 
     Its `settings` are its own, overridden by `config` and then `given`.
     """
     if callable(source):
         policy: Policy = FunctionPolicy(load_settings(config, **given), source)
+    elif is_controller(source):
+        settings = load_settings(config, {"agent": ControllerPolicy.agent}, **given)
+        usage.refuse_ignored("a controller", UNUSED, settings, given)
+        policy = ControllerPolicy(usage.without(UNUSED, settings), str(source))
     else:
-        saved = source if isinstance(source, Policy) else _read_file(source, config)
+        saved = source if isinstance(source, Policy) else _read_file(meant(source, config))
         policy = saved.with_settings(_overridden(saved, source, config, given))
     usage.refuse_ignored("a policy", usage.ALL - usage.EVALUATION, policy.settings, given)
     return policy
 
 
-def _read_file(name: str | Path, config: str | Path | None) -> Policy:
-    if name == "pid" and config and Path(config).stem == "race":
-        name = "race_pid"  # the same controller, tuned for that preset
+def meant(name: str | Path, config: str | Path | None) -> str | Path:
+    """With the preset `race`, and with no file, `pid` means the PID that is tuned for it."""
+    return "race_pid" if (name, config) == ("pid", "race") else name
+
+
+def _read_file(name: str | Path) -> Policy:
     path = find_checkpoint(name)
     if path.stat().st_size > MAX_BYTES:
         raise CheckpointError(f"{path}: a checkpoint is at most {MAX_BYTES:,} bytes.")
