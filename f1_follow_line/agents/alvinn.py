@@ -19,11 +19,10 @@ from f1_follow_line.geometry import Array
 from f1_follow_line.policies.alvinn import UNITS, AlvinnPolicy, drive, hill
 from f1_follow_line.policies.network import forward
 from f1_follow_line.settings import Settings, usage
-from f1_follow_line.task.observations import RETINA_SHAPE, Retina
+from f1_follow_line.task.observations import Retina
 
 TEACHER_GAIN = 4.0  # steering for each unit of the true line's offset
 STRANGE = 8  # pictures in each update that are nothing like a road, and should give no hill
-PIXELS = math.prod(RETINA_SHAPE)
 
 
 class Alvinn(Agent):
@@ -46,8 +45,10 @@ class Alvinn(Agent):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._network = Network(settings.network, PIXELS, settings.hidden_layers, len(UNITS))
-        self._replay = Replay(settings.buffer_size, PIXELS + 1, np.float16)
+        self._shape = self.observation.space.shape
+        self._pixels = pixels = math.prod(self._shape)
+        self._network = Network(settings.network, pixels, settings.hidden_layers, len(UNITS))
+        self._replay = Replay(settings.buffer_size, pixels + 1, np.float16)
         start = self._network.initial_parameters(self.rng)
         self._optimiser, self._layers = Optimiser(start), self._network.layers(start)
         self.updates, self.updates_due = 0, 0.0
@@ -72,11 +73,11 @@ class Alvinn(Agent):
                 np.vstack([retinas, self.observation.mirrored(retinas)]),
                 np.r_[steering, -steering],
             )
-        self._replay.add(np.column_stack([steering, retinas.reshape(len(retinas), PIXELS)]))
+        self._replay.add(np.column_stack([steering, retinas.reshape(len(retinas), self._pixels)]))
         self.updates_due += seen.sum() * self.settings.updates_per_step
         while self.updates_due >= 1:
             rows = self._replay.sample(self.rng, (self.settings.batch_size,)).astype(np.float32)
-            pictures = np.vstack([rows[:, 1:].reshape(-1, *RETINA_SHAPE), self._strange()])
+            pictures = np.vstack([rows[:, 1:].reshape(-1, *self._shape), self._strange()])
             targets = np.vstack([hill(rows[:, 0]), np.zeros((STRANGE, len(UNITS)), np.float32)])
             self.updates += 1
             self.updates_due -= 1
@@ -88,7 +89,7 @@ class Alvinn(Agent):
 
     def _strange(self) -> Array:
         """Return random blocks of random size and contrast, from blank to stark."""
-        height, width, _ = RETINA_SHAPE
+        height, width, _ = self._shape
         down, across = (np.arange(n) // self.rng.choice([1, 2, 4, 8, 16]) for n in (height, width))
         blocks = self.rng.random((STRANGE, down[-1] + 1, across[-1] + 1, 3), np.float32)
         contrast = 255 * self.rng.random((STRANGE, 1, 1, 1), np.float32) ** 2

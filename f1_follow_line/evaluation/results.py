@@ -20,7 +20,7 @@ from f1_follow_line.system.run_files import SETTINGS
 from f1_follow_line.track.centre_line import Track
 from f1_follow_line.track.selection import load_tracks
 
-POLICYS_OWN = usage.names("actions continuous observe_speed observe_turn retina bins")
+POLICYS_OWN = usage.names("actions continuous observe_speed observe_turn retina retina_size bins")
 
 
 @dataclass

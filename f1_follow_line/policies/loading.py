@@ -137,4 +137,5 @@ def _settings(saved: Any) -> Settings:
             f"it has format {saved['version']}, and this release reads up to {VERSION}. "
             f"Upgrade {FORMAT}"
         )
-    return load_settings(**{key: saved["settings"][key] for key in KEPT})
+    kept = {"retina_size": (30, 32), **saved["settings"]}  # 0.1.0 had no other size
+    return load_settings(**{key: kept[key] for key in KEPT})

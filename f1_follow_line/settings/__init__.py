@@ -82,6 +82,7 @@ Text = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) el
 Whole = Annotated[int, BeforeValidator(_whole)]
 Colour = Annotated[str, Lower, AfterValidator(_colour)]
 Distance = Annotated[float, Field(gt=0, le=30)]
+Side = Annotated[Whole, Field(ge=8, le=512)]
 Action = tuple[Annotated[float, Field(ge=0, le=12)], Annotated[float, Field(ge=-10, le=10)]]
 
 
@@ -131,7 +132,8 @@ class TaskSettings(Group):
     )
     observe_speed: bool = setting(False, "add the car's speed to the observation")
     observe_turn: bool = setting(False, "add the car's rate of turn to the observation")
-    retina: bool = setting(False, "observe a 30x32 picture in place of the line's offsets")
+    retina: bool = setting(False, "observe a small picture in place of the line's offsets")
+    retina_size: tuple[Side, Side] = setting((30, 32), "that picture's height and width, 8 to 512")
 
 
 class EpisodeSettings(Group):
@@ -163,6 +165,9 @@ class WorldSettings(Group):
     detect_colour: Colour | None = setting(None, "what perception looks for, if not `line_colour`")
     line_width_m: float = setting(0.1, "the line's width", ge=0.005, le=0.5)
     road_width_m: float = setting(3.0, "the road's width", ge=0.6, le=20)
+    look: Annotated[Literal["plain", "textured"], Lower] = setting(
+        "plain", "Gazebo's scenery: plain, or textured with shadows and walls"
+    )
     light: float = setting(1.0, "brightness of the sun and sky", ge=0, le=3)
     camera_noise: float = setting(0.0, "pixel noise, as a share of full scale", ge=0, le=0.5)
 

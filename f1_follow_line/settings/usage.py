@@ -21,7 +21,7 @@ ALL = names(s.Settings)
 OF_AGENTS = names(s.LearningSettings, s.NetworkSettings, s.PpoSettings)
 OF_OUR_WORLD = names(
     "generated_tracks reverse start_error_m start_error_rad image_width image_height",
-    "light camera_noise delay_s grip",
+    "look light camera_noise delay_s grip",
 )
 OF_SIMULATORS = OF_OUR_WORLD | names("gui pace variation dynamics", s.RobotSettings)
 

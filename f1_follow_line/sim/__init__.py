@@ -41,8 +41,8 @@ def for_simulator(settings: Settings, given: Mapping[str, Any], cars: int = 1) -
             raise SimulatorError(f"{who} needs {library.missing}")
     if kind.max_cars and cars > kind.max_cars:
         raise SettingsError(f"num_envs is {cars}, and {who} takes up to {kind.max_cars}.")
-    if observation_for(settings).reads_picture and not kind.has_camera:
-        raise SettingsError(f"this needs a camera, and {who} has none. Use sim=gazebo.")
+    if not observation_for(settings).reads_picture:
+        usage.refuse_ignored("a task without retina", {"retina_size"}, settings, given)
     if settings.gui and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise SettingsError("gui needs a display, and DISPLAY is not set.")
     if kind.can_be_placed:  # another robot's camera is known only from its frames

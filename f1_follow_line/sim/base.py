@@ -35,7 +35,7 @@ class SimulatorKind(NamedTuple):
     max_cars: int | None = None
     can_be_placed: bool = True  # or it is someone else's robot, which starts where it stands
     lockstep: bool = True  # it waits for each command, and so repeats; or it runs over ROS topics
-    has_camera: bool = True
+    draws: bool = False  # its `pictures(size)` draws every car's at once, at any (height, width)
     in_process: bool = False  # so it can be copied
 
 

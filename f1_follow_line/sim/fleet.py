@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class Fleet:
         self._due_s = 0.0
         self._owner: int | None = os.getpid()
         self.simulator = make_simulator(settings, tracks, count)
+        self._draw = cast(Any, self.simulator).pictures if self.kind.draws else None
 
     def start(self, starts: Starts) -> None:
         self._require_own()
@@ -64,7 +65,8 @@ class Fleet:
             self.offsets = self.odometer.offsets(reading.pose, self.settings.distances_m)
         elapsed_s, self._time_s = reading.time_s - self._time_s, reading.time_s.copy()
         held, lost = self._watch(self.offsets, elapsed_s)
-        return Senses(held, reading.speed_mps, reading.turn_radps, self._time_s, self.frame), lost
+        motion = reading.speed_mps, reading.turn_radps, self._time_s
+        return Senses(held, *motion, self.frame, self._draw), lost
 
     def frame(self, car: int) -> Array:
         self._require_own()

@@ -11,8 +11,6 @@ from f1_follow_line.geometry import Array
 from f1_follow_line.settings import Settings
 from f1_follow_line.task.actions import Actions
 
-RETINA_SHAPE = (30, 32, 3)
-
 
 class Senses(NamedTuple):
     """All that the cars know. The first axis of every array is the car."""
@@ -22,6 +20,16 @@ class Senses(NamedTuple):
     turn_radps: Array
     time_s: Array
     frame: Callable[[int], Array]  # fetches a car's RGB picture, which takes time
+    draw: Callable[[tuple[int, int]], Array] | None = None  # a quicker way to `pictures`
+
+    def pictures(self, size: tuple[int, int]) -> Array:
+        """Return every car's frame, shrunk to this (height, width)."""
+        if self.draw:
+            return self.draw(size)
+        import cv2  # large, and a driver that reads the line does without it
+
+        frames = map(self.frame, range(len(self.time_s)))
+        return np.array([cv2.resize(f, size[::-1], interpolation=cv2.INTER_AREA) for f in frames])
 
 
 class Observation(ABC):
@@ -83,13 +91,11 @@ class Retina(Observation):
     reads_picture = True
 
     def __init__(self, settings: Settings) -> None:
-        self.space = Box(0, 255, RETINA_SHAPE, np.uint8)
+        self._size = settings.retina_size
+        self.space = Box(0, 255, (*self._size, 3), np.uint8)
 
     def __call__(self, senses: Senses) -> Array:
-        import cv2  # large, and a driver that reads the line does without it
-
-        frames, size = map(senses.frame, range(len(senses.time_s))), self.space.shape[1::-1]
-        return np.array([cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in frames])
+        return senses.pictures(self._size)
 
     def mirrored(self, observations: Array) -> Array:
         return observations[:, :, ::-1]

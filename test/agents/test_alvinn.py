@@ -5,9 +5,11 @@ import sys
 import numpy as np
 import pytest
 
+from f1_follow_line import evaluate
 from f1_follow_line.policies.alvinn import UNITS, drive, fit_hill, hill
 from f1_follow_line.policies.loading import load_policy
-from f1_follow_line.task.observations import RETINA_SHAPE
+
+RETINA_SHAPE = 30, 32, 3
 
 
 def test_the_target_is_a_hill_round_the_right_steering():
@@ -38,8 +40,12 @@ def test_it_slows_and_then_stops_as_the_hill_fades():
     assert full == pytest.approx(1) and -1 < slower < 0.5 and stopped == -1
 
 
-def test_the_twin_says_that_it_needs_a_camera(f1):
-    assert "needs a camera" in f1("train", "--agent", "alvinn", "--sim", "twin").error
+def test_it_learns_in_the_twin_at_any_size(f1):
+    words = "--agent", "alvinn", "--sim", "twin", "--retina-size", 21, 26
+    assert not f1("train", *words, "--out", "run").error
+    assert load_policy("run").observation.space.shape == (21, 26, 3)
+    (result,) = evaluate("run", sim="twin", track="oval")
+    assert result["laps_completed"] == 1 and result["mean_deviation_m"] < 0.08
 
 
 def test_it_learns_a_white_line_in_gazebo_and_drives_without_tensorflow(f1, tmp_path):

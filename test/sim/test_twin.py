@@ -12,8 +12,8 @@ from f1_follow_line.settings.reading import load_settings
 from f1_follow_line.sim import make_simulator
 from f1_follow_line.sim.car import fitted_dynamics
 from f1_follow_line.sim.twin.simulator import Twin
-from f1_follow_line.task.progress import TrueLine
-from f1_follow_line.task.starts import Grid, Starts
+from f1_follow_line.task.progress import Odometer
+from f1_follow_line.task.starts import StartingPlaces, Starts
 from f1_follow_line.track.centre_line import Track
 from f1_follow_line.track.selection import load_tracks
 from f1_follow_line.track.track_set import TrackSet
@@ -83,22 +83,22 @@ def test_cars_differ_only_when_asked_to(variation):
 
 
 def test_true_progress_is_measured_along_the_line_and_over_its_start():
-    line, inside_m = TrueLine(TrackSet([CIRCLE]), 1), 0.8
+    line, inside_m = Odometer(TrackSet([CIRCLE]), 1), 0.8
     line.reset(start((0, inside_m, 0)))
     total_m = 0
     for angle in np.arange(1, 71) * 0.1:
         radius = RADIUS_M - inside_m
         pose = radius * np.sin(angle), RADIUS_M - radius * np.cos(angle), angle
-        advance_m, left_m = line.follow(np.array([pose]))
-        total_m += advance_m[0]
-        assert left_m[0] == pytest.approx(inside_m, abs=0.002)
+        line.update(np.array([pose]))
+        total_m += line.advance_m[0]
+        assert line.deviation_m[0] == pytest.approx(inside_m, abs=0.002)
     assert total_m == pytest.approx(7 * RADIUS_M, abs=0.02)
 
 
 def test_from_the_same_pose_the_twin_and_gazebo_agree_within_a_pixel():
     settings = load_settings(sim="gazebo", track=["default", "hairpins"])
     tracks = load_tracks(settings)
-    grid, twin, apart = Grid(settings, tracks), Twin(settings, tracks, 1), []
+    grid, twin, apart = StartingPlaces(settings, tracks), Twin(settings, tracks, 1), []
     with closing(make_simulator(settings, tracks, 1)) as gazebo:
         for key in range(150):
             starts = grid.draw(ZERO, np.uint64([key]))

@@ -1,35 +1,25 @@
 """Writing a Gazebo world from centre lines."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
 import jinja2
 import numpy as np
-from scipy.spatial import KDTree
 
 from f1_follow_line.geometry import Array
 from f1_follow_line.settings import Settings, rgb
 from f1_follow_line.sim import car
+from f1_follow_line.sim.gazebo import textures
+from f1_follow_line.sim.scenery import GRASS, PAINTS, SKY, VIEW_M, scenery
 from f1_follow_line.system.files import data_path
 from f1_follow_line.track.centre_line import Track
 
 MAX_PHYSICS_STEP_NS = 10_000_000  # the tyres slip at 25 ms
-VIEW_M = 60.0
 TILE_M = 60.0  # the renderer skips tiles out of view, so a long track costs no more
-KERB_WIDTH_M, KERB_STRIPE_M, KERB_RADIUS_M = 0.3, 0.6, 14.0
-BARRIER_GAP_M, BARRIER_HEIGHT_M = 1.6, 0.16
-START_SQUARE_M = 0.1
-PAINTS = {
-    "road": (85, 85, 88),
-    "kerb": (215, 30, 30),
-    "white": (240, 240, 240),
-    "black": (20, 20, 20),
-    "barrier": (150, 160, 175),
-}
-
-Quads = Iterator[tuple[str, Array]]  # a paint's name and (n, 4, 3) corners
 
 
 def physics_steps(settings: Settings) -> int:
@@ -50,73 +40,45 @@ def layout(tracks: Sequence[Track]) -> Array:
     return shifts
 
 
-def _edge(poses: Array, left_m: float, z_m: float) -> Array:
-    x, y, heading = poses.T
-    aside = x - left_m * np.sin(heading), y + left_m * np.cos(heading)
-    return np.column_stack([*aside, np.full(len(poses), z_m)])
-
-
-def _strip(right: Array, left: Array) -> Array:
-    return np.stack([right[:-1], right[1:], left[1:], left[:-1]], axis=1)
-
-
-def _band(poses: Array, one_m: float, other_m: float, z_m: float) -> Array:
-    right, left = sorted((one_m, other_m))
-    return _strip(_edge(poses, right, z_m), _edge(poses, left, z_m))
-
-
-def _stations(track: Track, step_rad: float, longest_m: float) -> Array:
-    """Return stations that lie close together in corners and far apart on straights."""
-    effort = np.maximum(np.abs(track.curvature) / step_rad, 1 / longest_m) * track.spacing_m
-    total = np.append(0, effort.cumsum())
-    even = np.linspace(0, total[-1], math.ceil(total[-1]) + 1)
-    return np.interp(even, total, np.arange(len(total)) * track.spacing_m)
-
-
-def _scenery(track: Track, settings: Settings) -> Quads:
-    """The line lies at height zero, where perception expects it, and the rest just below."""
-    half = settings.road_width_m / 2
-    line = settings.line_width_m / 2
-    yield "road", _band(track.pose_at(_stations(track, 0.12, 4.0)), -half, half, -0.004)
-    yield "line", _band(track.pose_at(_stations(track, 0.04, 1.5)), -line, line, 0.0)
-
-    squares = round(settings.road_width_m / START_SQUARE_M)
-    across = np.linspace(-half, half, squares + 1)
-    for row in (0, 1):
-        poses = track.pose_at(np.array([row - 1, row]) * min(START_SQUARE_M, 2 * line))
-        for i in range(squares):
-            yield ("white", "black")[(i + row) % 2], _band(poses, across[i], across[i + 1], 0.001)
-
-    tree = KDTree(track.points)
-
-    def clear(quads: Array, distance_m: float) -> Array:
-        """Where another stretch comes nearer than this one, nothing may stand in its way."""
-        return (tree.query(quads[..., :2])[0] > distance_m - 0.05).all(axis=1)
-
-    count = 2 * math.ceil(track.length_m / KERB_STRIPE_M / 2)
-    stripes = track.pose_at(np.linspace(0, track.length_m, count + 1))
-    bends = np.abs(track.curvature[np.arange(count) * len(track.points) // count])
-    posts = track.pose_at(_stations(track, 0.2, 3.0))
-    for side in (-1, 1):
-        kerb = _band(stripes, side * half, side * (half + KERB_WIDTH_M), -0.002)
-        wanted = clear(kerb, half) & (bends > 1 / KERB_RADIUS_M)
-        yield "kerb", kerb[::2][wanted[::2]]
-        yield "white", kerb[1::2][wanted[1::2]]
-        aside = half + BARRIER_GAP_M
-        wall = _strip(*(_edge(posts, side * aside, z) for z in (-0.01, BARRIER_HEIGHT_M)))
-        wall = wall[clear(wall, aside)]
-        yield "barrier", np.concatenate([wall, wall[:, ::-1]])
-
-
-def _write_mesh(path: Path, quads: Array, paints: Array, palette: list[str]) -> None:
-    """Write an OBJ whose faces take their colours from one strip of texture: one draw call."""
-    corners, faces = np.unique(quads.reshape(-1, 3).round(4) + 0.0, axis=0, return_inverse=True)
-    lines = ["vn 0 0 1"]
-    lines += [f"vt {(i + 0.5) / len(palette):.4f} 0.5" for i in range(len(palette))]
-    lines += [f"v {x!r} {y!r} {z!r}" for x, y, z in corners.tolist()]
-    for face, paint in zip((faces.reshape(-1, 4) + 1).tolist(), paints.tolist(), strict=True):
-        lines.append("f " + " ".join(f"{corner}/{paint + 1}/1" for corner in face))
+def _write_mesh(path: Path, quads: Array, places: Array) -> None:
+    """Write an OBJ. `places` are the corners' coordinates in its one texture."""
+    lines, numbers = ["vn 0 0 1"], []
+    for word, values in ("vt", places.reshape(-1, 2)), ("v", quads.reshape(-1, 3)):
+        distinct, which = np.unique(values.round(4) + 0.0, axis=0, return_inverse=True)
+        lines += [" ".join([word, *map(repr, row)]) for row in distinct.tolist()]
+        numbers.append((which.reshape(-1, 4) + 1).tolist())
+    for face in zip(*numbers, strict=True):
+        lines.append("f " + " ".join(f"{v}/{vt}/1" for vt, v in zip(*face, strict=True)))
     path.write_text("\n".join(lines) + "\n")
+
+
+def _write_meshes(folder: Path, parts: list[tuple[str, Array]], settings: Settings) -> list[Any]:
+    """Return each mesh's name and its texture's. Plain paints share one strip: one draw call."""
+    colours = {**PAINTS, "line": rgb(settings.line_colour)}
+    strip = np.array([list(colours.values())], np.uint8).repeat(8, axis=0).repeat(8, axis=1)
+    pictures = {"palette": strip, **(textures.textures() if settings.look == "textured" else {})}
+    groups = defaultdict(list)
+    meshes: list[tuple[str, str]] = []
+    for paint, quads in parts:
+        if paint not in pictures:
+            place = (list(colours).index(paint) + 0.5) / len(colours), 0.5
+            places = np.broadcast_to(place, (len(quads), 4, 2))
+        elif paint == "barrier":
+            along_m = np.linalg.norm(quads[..., :2] - quads[:, :1, :2], axis=-1)
+            places = np.stack([along_m, quads[..., 2]], axis=-1) / textures.REPEAT_M
+        else:
+            places = quads[..., :2] / textures.REPEAT_M
+        groups[paint if paint in pictures else "palette"].append(np.dstack([quads, places]))
+    for texture, group in groups.items():
+        _, png = cv2.imencode(".png", pictures[texture][..., ::-1])
+        (folder / f"{texture}.png").write_bytes(png.tobytes())
+        faces = np.concatenate(group)
+        cells = (faces[:, 0, :2] - faces[..., :2].min(axis=(0, 1))) // TILE_M
+        for cell in np.unique(cells, axis=0):
+            inside, name = faces[(cells == cell).all(axis=1)], f"tile_{len(meshes)}"
+            _write_mesh(folder / f"{name}.obj", inside[..., :3], inside[..., 3:])
+            meshes.append((name, texture))
+    return meshes
 
 
 def write_world(
@@ -131,26 +93,22 @@ def write_world(
     A stand-alone world keeps real time, and its car takes Twists on Gazebo's /cmd_vel.
     `robot` is the SDF of a model to put there in place of the car.
     """
-
-    (folder / "meshes").mkdir(parents=True, exist_ok=True)
-    colours = {**PAINTS, "line": rgb(settings.line_colour)}
-    palette = list(colours)
-    strip = np.array([list(colours.values())], np.uint8)[..., ::-1]
-    _, png = cv2.imencode(".png", strip.repeat(8, axis=0).repeat(8, axis=1))
-    (folder / "meshes/palette.png").write_bytes(png.tobytes())
-
     parts = [
-        (quads + np.append(shift, 0), palette.index(paint))
+        (paint, quads + np.append(shift, 0))
         for track, shift in zip(tracks, layout(tracks), strict=True)
-        for paint, quads in _scenery(track, settings)
+        for paint, quads in scenery(track, settings)
     ]
-    quads = np.concatenate([quads for quads, _ in parts])
-    paints = np.concatenate([np.full(len(quads), paint) for quads, paint in parts])
-    low, high = quads.min(axis=(0, 1))[:2], quads.max(axis=(0, 1))[:2]
-    cells, tile_of = np.unique((quads[:, 0, :2] - low) // TILE_M, axis=0, return_inverse=True)
-    for tile in range(len(cells)):
-        inside = tile_of.ravel() == tile
-        _write_mesh(folder / f"meshes/tile_{tile}.obj", quads[inside], paints[inside], palette)
+    corners = np.concatenate([quads for _, quads in parts])[..., :2]
+    low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
+    if textured := settings.look == "textured":
+        rng = np.random.default_rng(0)
+        for walls in (quads for paint, quads in parts if paint == "barrier"):
+            heights_m = rng.uniform(*textures.WALL_HEIGHTS_M, (len(walls) // 2, 1))
+            walls[..., 2] += (walls[..., 2] > 0) * np.tile(heights_m, (2, 1))  # both faces
+        (west, south), (east, north) = low - 2 * VIEW_M, high + 2 * VIEW_M
+        field = [(west, south), (east, south), (east, north), (west, north)]
+        parts.append(("grass", np.pad([field], ((0, 0), (0, 0), (0, 1)), constant_values=-0.02)))
+    (folder / "meshes").mkdir(parents=True, exist_ok=True)
 
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader([data_path("worlds"), data_path("models/f1_car")]),
@@ -168,7 +126,10 @@ def write_world(
         stand_alone=stand_alone,
         step_s=settings.period_s / physics_steps(settings),
         view_m=VIEW_M,
-        tiles=len(cells),
+        sky=np.minimum(np.multiply(SKY, settings.light), 1).round(4).tolist(),
+        grass=GRASS,
+        textured=textured,
+        meshes=_write_meshes(folder / "meshes", parts, settings),
         middle=((low + high) / 2).round(1).tolist(),
         size=(high - low + 4 * VIEW_M).round().tolist(),
         start=start.round(4).tolist(),

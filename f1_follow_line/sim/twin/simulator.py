@@ -1,26 +1,43 @@
 """The twin: a compiled model of the same car, track and camera, for thousands of cars at once."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from f1_follow_line.geometry import Array
 from f1_follow_line.perception.camera import Camera
-from f1_follow_line.settings import Settings
+from f1_follow_line.settings import Settings, default_of, rgb
 from f1_follow_line.sim.base import Reading
 from f1_follow_line.sim.car import dynamics_for
 from f1_follow_line.sim.delay import Delay
 from f1_follow_line.sim.twin import model
 from f1_follow_line.system import seeding
+from f1_follow_line.task.observations import observation_for
 from f1_follow_line.task.starts import Starts
 from f1_follow_line.track.centre_line import Track
 from f1_follow_line.track.track_set import TrackSet
+
+if TYPE_CHECKING:
+    from f1_follow_line.sim.twin.camera import TwinCamera
 
 # How far things vary, either way, when the `variation` setting is 1.
 DYNAMICS_SPREAD = np.array([0.25, 0.1, 0.1, 0.25, 0.1, 0.2])[:, None]  # as shares
 MAX_DELAY_S = 0.025
 HEIGHT_SPREAD, PITCH_SPREAD_RAD, YAW_SPREAD_RAD = 0.05, 0.003, 0.01
+PICTURE_MOUNT_SPREAD = 0.2, 0.06, 0.015  # the same three, where the picture is observed
 NOISE_PX, FAR_MISTAKES = 0.75, 0.04
+PIXELS_AT_ONCE = 4_000_000
+
+
+def has_default_looks(settings: Settings) -> bool:
+    """Only then is perception known to find the line wherever geometry says that it is."""
+    colours = settings.line_colour, settings.detect_colour or settings.line_colour
+    return all(rgb(colour) == rgb(default_of("line_colour")) for colour in colours) and all(
+        getattr(settings, name) == default_of(name)
+        for name in ("light", "camera_noise", "line_width_m", "road_width_m")
+    )
 
 
 class Twin:
@@ -45,6 +62,15 @@ class Twin:
         self._steps = np.zeros(cars)
         self._reading = Reading.empty(cars, len(per_px))
 
+        self._seeds = np.zeros(cars, np.uint64)
+        self._frame_size = camera.height, camera.width
+        self._frames_at_once = max(PIXELS_AT_ONCE // (camera.height * camera.width), 1)
+        self._trackers = []
+        if observation_for(settings).reads_line and not has_default_looks(settings):
+            from f1_follow_line.perception.tracker import LineTracker
+
+            self._trackers = [LineTracker(settings) for _ in range(cars)]
+
     @property
     def reading(self) -> Reading:
         """The motion is a view of the state, made anew so that a copied twin has its own."""
@@ -54,7 +80,9 @@ class Twin:
     def reset(self, starts: Starts) -> None:
         cars, track = starts.cars, starts.track
         self._state[:, cars] = state = model.state_at_rest(starts.pose)
-        self._track[cars] = track
+        self._track[cars], self._seeds[cars] = track, starts.seed
+        for car in cars if self._trackers else ():
+            self._trackers[car].reset()
         nearest, direction = (
             self._set.point(track, starts.station_m),
             np.where(starts.reverse, -1, 1),
@@ -95,6 +123,8 @@ class Twin:
         self._look(self._everyone)
 
     def _look(self, cars: Array) -> None:
+        if self._trackers:
+            return self._perceive(cars)
         offsets, half_line_m = self._reading.offsets, self._settings.line_width_m / 2
         scene = self._state, self._reading.pose, self._set.poses, self._routes, self._distances
         model.look(cars, *scene, self._view, half_line_m, offsets)
@@ -103,13 +133,30 @@ class Twin:
                 cars, self._keys, self._bias, self._noise, variation * FAR_MISTAKES, offsets
             )
 
-    def frame(self, car: int) -> Array:
-        from f1_follow_line.sim.twin.picture import draw_view
+    def _perceive(self, cars: Array) -> None:
+        for first in range(0, len(cars), self._frames_at_once):
+            some = cars[first : first + self._frames_at_once]
+            for car, frame in zip(some, self.pictures(self._frame_size, some), strict=True):
+                self._reading.offsets[car] = self._trackers[car](frame)
 
-        track = self._tracks[self._track[car]]
-        _, _, direction, ahead = self._routes[car]
-        station_m = ahead * track.spacing_m - direction * self._settings.distances_m[0]
-        return draw_view(self._settings, track, station_m, direction, self._reading.pose[car])
+    @cached_property
+    def _camera(self) -> "TwinCamera":
+        from f1_follow_line.sim.twin.camera import TwinCamera  # slow, and most tasks do without
+
+        settings = self._settings
+        wide = observation_for(settings).reads_picture
+        mount = PICTURE_MOUNT_SPREAD if wide else (HEIGHT_SPREAD, PITCH_SPREAD_RAD, YAW_SPREAD_RAD)
+        # Perception is there to judge the looks that were asked for, so it gets no others.
+        variation = 0.0 if self._trackers else settings.variation
+        return TwinCamera(settings, self._tracks, variation, np.multiply(mount, settings.variation))
+
+    def pictures(self, size: tuple[int, int], cars: Array | slice = slice(None)) -> Array:
+        episodes = self._track, self._reading.pose, self._seeds, self._steps
+        # Smooth edges would show perception a line that is too thin for Gazebo's camera.
+        return self._camera(size, [each[cars] for each in episodes], smooth=not self._trackers)
+
+    def frame(self, car: int) -> Array:
+        return self.pictures(self._frame_size, np.array([car]))[0]
 
     def close(self) -> None:
         pass
