@@ -105,7 +105,9 @@ def main(track_file, folder, namespace):
     wheels = WHEEL.format(name="left", y=0.06) + WHEEL.format(name="right", y=-0.06)
     robot = ROBOT.format(x=x, y=y, heading=heading, wheels=wheels, **CAMERA)
     settings = Settings(line_width_m=0.02, road_width_m=0.6)
-    world = write_world(Path(folder), [track], settings, stand_alone=True, robot=robot)
+    world = write_world(Path(folder), [track], settings, stand_alone=True)
+    scenery = world.read_text().rpartition("<model ")[0]  # the car comes last
+    world.write_text(f"{scenery}{robot}</world></sdf>")
 
     rclpy.init(args=[])
     node, gz = rclpy.create_node("robot", namespace=namespace), import_gazebo()

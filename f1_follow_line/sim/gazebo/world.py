@@ -82,16 +82,11 @@ def _write_meshes(folder: Path, parts: list[tuple[str, Array]], settings: Settin
 
 
 def write_world(
-    folder: Path,
-    tracks: Sequence[Track],
-    settings: Settings,
-    stand_alone: bool = False,
-    robot: str | None = None,
+    folder: Path, tracks: Sequence[Track], settings: Settings, stand_alone: bool = False
 ) -> Path:
     """Write world.sdf and its meshes, and return its path.
 
     A stand-alone world keeps real time, and its car takes Twists on Gazebo's /cmd_vel.
-    `robot` is the SDF of a model to put there in place of the car.
     """
     parts = [
         (paint, quads + np.append(shift, 0))
@@ -122,7 +117,6 @@ def write_world(
     text = templates.get_template("world.sdf.jinja").render(
         settings=settings,
         car=car,
-        robot=robot,
         stand_alone=stand_alone,
         step_s=settings.period_s / physics_steps(settings),
         view_m=VIEW_M,
