@@ -10,7 +10,7 @@ from f1_follow_line.errors import SettingsError
 from f1_follow_line.settings import usage
 from f1_follow_line.settings.reading import presets, suggestion
 
-POLICY_HELP = "a run folder, a checkpoint file, or qlearning, dqn, pid, race or race_pid"
+POLICY_HELP = "a run folder, a checkpoint, FILE.onnx, or qlearning, dqn, pid, race or race_pid"
 TRACK_HELP = "a shipped track's name or a track file"
 OPTIONS = {f"--{name.replace('_', '-')}": f for name, f in s.Settings.model_fields.items()}
 TRUTH_WORDS = ("true", "false", "yes", "no", "on", "off", "1", "0")
@@ -99,6 +99,9 @@ def _parser() -> Parser:
     evaluate.add_argument("--laps", type=int, default=1, help="laps to drive [1]")
     json_option(evaluate)
     _add_settings(evaluate, usage.EVALUATION)
+
+    onnx = command(commands, "export", "write a learned policy as ONNX", "FILE.onnx", True)
+    onnx.add_argument("policy", metavar="POLICY", help="a run folder, checkpoint or shipped name")
 
     drive = command(commands, "drive", "drive in real time through the ROS nodes")
     drive.add_argument("policy", nargs="?", default="qlearning", metavar="POLICY", help=POLICY_HELP)

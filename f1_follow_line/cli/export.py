@@ -1,16 +1,17 @@
-"""`f1 track export`: a stand-alone world."""
+"""`f1 export`."""
 
-import shlex
 from pathlib import Path
 
-from f1_follow_line.settings import Settings
-from f1_follow_line.sim.gazebo.world import write_world
-from f1_follow_line.system.run_files import require_unused
-from f1_follow_line.track.library import load_track
+from f1_follow_line.errors import SettingsError
+from f1_follow_line.policies.loading import load_policy
+from f1_follow_line.policies.onnx_export import to_onnx
+from f1_follow_line.system.files import write_atomically
 
 
-def export(track: str, settings: Settings, out: Path) -> None:
-    line = load_track(track)
-    require_unused(out)
-    world = write_world(out, [line], settings, stand_alone=True)
-    print(f"Wrote {line.name}. Open it with: gz sim -r {shlex.quote(str(world))}")
+def export(policy: str, out: Path) -> None:
+    if out.suffix != ".onnx":
+        raise SettingsError(f"{out}: the name must end in .onnx.")
+    content = to_onnx(load_policy(policy))
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, content)
+    print(f"Wrote {out}.")

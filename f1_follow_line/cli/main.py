@@ -34,9 +34,7 @@ def _track(a: Namespace) -> None:
             width_m = load_settings(a.config, **given_settings(a)).road_width_m
             track.show(a.name, width_m, a.out, a.json)
         case "export":
-            from f1_follow_line.cli.export import export
-
-            export(a.name, load_settings(a.config, **given_settings(a)), a.out)
+            track.export(a.name, load_settings(a.config, **given_settings(a)), a.out)
 
 
 def _run(a: Namespace) -> None:
@@ -54,6 +52,10 @@ def _run(a: Namespace) -> None:
             from f1_follow_line.cli.evaluate import evaluate
 
             evaluate(a.policies, a.json, config=a.config, laps=a.laps, out=a.out, **given)
+        case "export":
+            from f1_follow_line.cli.export import export
+
+            export(a.policy, a.out)
         case "drive":
             from f1_follow_line.cli.drive import drive
 

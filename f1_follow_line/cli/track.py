@@ -3,10 +3,12 @@
 import io
 import itertools
 import json
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from f1_follow_line.errors import TrackError
+from f1_follow_line.settings import Settings
 from f1_follow_line.system.files import write_atomically
 
 if TYPE_CHECKING:
@@ -48,6 +50,17 @@ def show(track: str, road_width_m: float, out: Path | None, as_json: bool) -> No
         "drivable": drivable,
     }
     print(json.dumps(facts) if as_json else f"Drew the map in {out}")
+
+
+def export(track: str, settings: Settings, out: Path) -> None:
+    from f1_follow_line.sim.gazebo.world import write_world
+    from f1_follow_line.system.run_files import require_unused
+    from f1_follow_line.track.library import load_track
+
+    line = load_track(track)
+    require_unused(out)
+    world = write_world(out, [line], settings, stand_alone=True)
+    print(f"Wrote {line.name}. Open it with: gz sim -r {shlex.quote(str(world))}")
 
 
 def import_track(file: Path, out: Path, scale: float | None) -> None:

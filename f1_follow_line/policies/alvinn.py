@@ -3,6 +3,7 @@
 import numpy as np
 
 from f1_follow_line.geometry import Array
+from f1_follow_line.policies.base import look_up
 from f1_follow_line.policies.network import NetworkPolicy
 
 UNITS = np.linspace(-1, 1, 30, dtype=np.float32)  # each output's steering, positive to the left
@@ -27,7 +28,7 @@ def fit_hill(outputs: Array) -> tuple[Array, Array]:
     """
     squares = (outputs**2).sum(axis=1, keepdims=True) - 2 * outputs @ _HILLS.T + _ENERGIES
     best = squares.argmin(axis=1)
-    return _STEERINGS[best], squares.min(axis=1) / _ENERGIES[best]
+    return look_up(best, _STEERINGS), squares.min(axis=1) / look_up(best, _ENERGIES)
 
 
 def drive(outputs: Array) -> Array:

@@ -5,7 +5,7 @@ import copy
 import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, singledispatch
 from itertools import chain
 from typing import Any, Self
 
@@ -46,6 +46,12 @@ def numbers(rows: list[list[float]], shape: tuple[int, int]) -> Array:
     if not np.isfinite(values).all():
         raise CheckpointError("it holds NaN or infinity")
     return values
+
+
+@singledispatch
+def look_up(index: Any, table: Array) -> Any:
+    """Return `table[index]`, in a way that the export to ONNX can follow."""
+    return table[index]
 
 
 class Policy(ABC):

@@ -13,6 +13,7 @@ from f1_follow_line.policies.alvinn import AlvinnPolicy
 from f1_follow_line.policies.base import FIXED, FORMAT, KEPT, VERSION, FunctionPolicy, Policy
 from f1_follow_line.policies.controller import UNUSED, ControllerPolicy, is_controller
 from f1_follow_line.policies.network import ActorPolicy, NetworkPolicy
+from f1_follow_line.policies.onnx_model import OnnxPolicy, onnx_header
 from f1_follow_line.policies.pid import PidPolicy
 from f1_follow_line.policies.table import TablePolicy
 from f1_follow_line.settings import Settings, usage
@@ -24,7 +25,7 @@ SUFFIXES = (".pkl", ".h5")
 KINDS = {
     each.kind: each for each in (TablePolicy, PidPolicy, NetworkPolicy, ActorPolicy, AlvinnPolicy)
 }
-H5_SIGNATURE = b"\x89HDF"
+H5_SIGNATURE, ZIP_SIGNATURE = b"\x89HDF", b"PK\x03\x04"
 
 Source = str | Path | Policy | Callable[[Array], Any]
 
@@ -61,7 +62,7 @@ def load_policy(source: Source, config: str | Path | None = None, **given: Any) 
         usage.refuse_ignored("a controller", UNUSED, settings, given)
         policy = ControllerPolicy(usage.without(UNUSED, settings), str(source))
     else:
-        saved = source if isinstance(source, Policy) else _read_file(meant(source, config))
+        saved = source if isinstance(source, Policy) else _read_file(source, config, given)
         policy = saved.with_settings(_overridden(saved, source, config, given))
     usage.refuse_ignored("a policy", usage.ALL - usage.EVALUATION, policy.settings, given)
     return policy
@@ -72,11 +73,15 @@ def meant(name: str | Path, config: str | Path | None) -> str | Path:
     return "race_pid" if (name, config) == ("pid", "race") else name
 
 
-def _read_file(name: str | Path) -> Policy:
-    path = find_checkpoint(name)
+def _read_file(name: str | Path, config: str | Path | None, given: dict[str, Any]) -> Policy:
+    path = find_checkpoint(meant(name, config))
     if path.stat().st_size > MAX_BYTES:
         raise CheckpointError(f"{path}: a checkpoint is at most {MAX_BYTES:,} bytes.")
     try:
+        if path.suffix.lower() == OnnxPolicy.suffix:
+            saved = onnx_header(content := path.read_bytes())
+            own = _settings(saved) if saved else load_settings(config, {"agent": "none"}, **given)
+            return OnnxPolicy(own, content)
         return read_policy(path.read_bytes())
     except F1Error as error:
         raise CheckpointError(f"{path}: {str(error).rstrip('.')}.") from None
@@ -103,6 +108,11 @@ def _overridden(
 
 
 def read_policy(content: bytes) -> Policy:
+    if content.startswith(ZIP_SIGNATURE):
+        raise CheckpointError(
+            "a zip file, such as Stable-Baselines3 saves, can run code when it is loaded. "
+            f"Export it to ONNX, as {data_path('examples/sb3_ppo.py')} does"
+        )
     if content.startswith(H5_SIGNATURE):
         from f1_follow_line.policies.h5 import read_h5
 

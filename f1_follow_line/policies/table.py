@@ -6,7 +6,7 @@ import numpy as np
 
 from f1_follow_line.errors import DivergedError, SettingsError
 from f1_follow_line.geometry import Array
-from f1_follow_line.policies.base import Policy, numbers, plain_pickle
+from f1_follow_line.policies.base import Policy, look_up, numbers, plain_pickle
 from f1_follow_line.settings import Settings
 from f1_follow_line.settings.reading import load_settings
 from f1_follow_line.task.observations import Offsets
@@ -45,7 +45,7 @@ class TablePolicy(Policy):
         self._best = table.argmax(axis=1)
 
     def act(self, observations: Array) -> Array:
-        return self._best[state_index(observations, self.settings.bins)]
+        return look_up(state_index(observations, self.settings.bins), self._best)
 
     def checkpoint(self) -> bytes:
         bins = self.settings.bins

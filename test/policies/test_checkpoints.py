@@ -118,7 +118,7 @@ def vast_list():
     [
         (table_with(version=2), "Upgrade"),
         (pickle.dumps({(0, 1): 0.5}), "not a checkpoint of"),
-        (b"PK\x03\x04", "no checkpoint"),
+        (b"PK\x03\x04", "a zip file"),
         (pickle.dumps(np.zeros(3)), "names numpy"),
         (table_with(table=ValueError), "names builtins.ValueError"),
         (table_with(table=[[0, 0, 0], [0, 0, float("nan")]]), "NaN"),
