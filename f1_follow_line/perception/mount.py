@@ -77,15 +77,29 @@ def _in_line(x: Array, y: Array, tolerance: float) -> Array:
 
 def _widths(frame: Array, middle: Array, top: int, bottom: int) -> Array:
     """Return rows, and the tape's width in pixels there. Each averages a band, against noise."""
-    measured = []
+    measured = {}
     for band in np.array_split(np.arange(top, bottom + 1), min(BANDS, bottom - top)):
         # Slide each row along, so that the tape's middle is at column `left` in all of them.
         columns = np.polyval(middle, band).clip(0, frame.shape[1] - 1)
         left, right = int(columns.min()), int(frame.shape[1] - columns.max())
         shear = np.array([[1, -middle[0], left - columns[0]], [0, 1, 0]])
         across = cv2.warpAffine(frame[band].astype("f"), shear, (left + right, len(band))).mean(0)
-        measured.append((band.mean(), _edge(across[left:]) + _edge(across[left::-1])))
-    rows, widths = np.array(measured).T
+        if min(left, right) >= 8:
+            measured[band.mean()] = _edge(across[left:]), _edge(across[left::-1])
+    if len(measured) < FEWEST_ROWS:
+        raise F1Error(UNCLEAR)
+    amount, tape, floor = np.moveaxis(list(measured.values()), 2, 0)
+
+    def halves(tape: Array) -> Array:
+        """Blur moves colour about but keeps its amount, which gives widths finer than a pixel."""
+        contrast = tape - floor
+        return (amount * contrast).sum(axis=2) / ((contrast**2).sum(axis=2) + 1e-9) - 0.5
+
+    # Blur also pales thin tape. Its true colour is to its floor's as that of the wide tape is.
+    rough = halves(tape)
+    tint = np.median(((tape + 10) / (floor + 10))[rough >= np.median(rough)], axis=0)
+    widths = np.where(rough < 4, halves((floor + 10) * tint - 10), rough).sum(axis=1)
+    rows = np.array(list(measured))
     usable = widths >= NARROWEST_PX
     if usable.sum() >= FEWEST_ROWS:
         tolerance = max(1.1, 0.04 * np.median(widths[usable]))
@@ -95,10 +109,8 @@ def _widths(frame: Array, middle: Array, top: int, bottom: int) -> Array:
     return np.array([rows[usable], widths[usable]])
 
 
-def _edge(pixels: Array) -> float:
-    """Return how far the first pixel's colour reaches, to a fraction of a pixel, or NaN."""
-    if len(pixels) < 8:
-        return math.nan
+def _edge(pixels: Array) -> tuple[Array, Array, Array]:
+    """From the tape's middle outwards: return the colour that it adds, its own and the floor's."""
     pixels = pixels + 2 * (pixels @ LUMA)[:, None]  # JPEG keeps brightness sharper than colour
     # Roughly, the edge is where the pixels beyond differ most, compared with those before.
     unlike = np.append(0, np.linalg.norm(pixels - pixels[0], axis=1).cumsum())
@@ -106,15 +118,6 @@ def _edge(pixels: Array) -> float:
     beyond = np.minimum(ends + ends // 2 + 3, len(pixels))
     contrast = (unlike[beyond] - unlike[ends]) / (beyond - ends) / (unlike[ends] / ends + 20)
     end = ends[contrast.argmax()]
-    # Blur moves colour about but keeps its amount, so add up the tape's share of each pixel.
     clear = min(end + end // 4 + 3, len(pixels) - 2)
-    tape, floor = (
-        pixels[: (end + 1) // 2].mean(axis=0),
-        pixels[clear : 2 * clear - end].mean(axis=0),
-    )
-    if np.linalg.norm(tape - floor) < 20:
-        return math.nan
-    return (
-        float((pixels[:clear] - floor).sum(axis=0) @ (tape - floor) / np.sum((tape - floor) ** 2))
-        - 0.5
-    )
+    floor = pixels[clear : 2 * clear - end].mean(axis=0)
+    return (pixels[:clear] - floor).sum(axis=0), pixels[: (end + 1) // 2].mean(axis=0), floor
