@@ -53,7 +53,7 @@ def measure_mount(frame: Array, camera: Camera, colour: str, tape_m: float) -> C
     height_m, pitch_rad = mount = solved(widths, middle)
     tolerance = np.array([HEIGHT_TOLERANCE * height_m, PITCH_TOLERANCE_RAD])
     # See how far the answer moves if the widths are out by as much as they may be.
-    spread = 3 * np.std(widths - np.polyval(np.polyfit(down, widths, 1), down), ddof=2)
+    spread = 2.2 * np.std(widths - np.polyval(np.polyfit(down, widths, 1), down), ddof=2)
     errors = np.vstack([spread * np.eye(len(rows)), np.full(len(rows), EDGE_ERROR_PX)])
     moves = [solved(widths + error, middle) - mount for error in errors]
     if (np.linalg.norm(moves, axis=0) > tolerance).any():
@@ -88,7 +88,7 @@ def _widths(frame: Array, middle: Array, top: int, bottom: int) -> Array:
             measured[band.mean()] = _edge(across[left:]), _edge(across[left::-1])
     if len(measured) < FEWEST_ROWS:
         raise F1Error(UNCLEAR)
-    amount, tape, floor = np.moveaxis(list(measured.values()), 2, 0)
+    amount, tape, floor = np.moveaxis(np.array(list(measured.values())), 2, 0)
 
     def halves(tape: Array) -> Array:
         """Blur moves colour about but keeps its amount, which gives widths finer than a pixel."""
