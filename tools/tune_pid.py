@@ -16,14 +16,13 @@ from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.pid import Gains, PidPolicy
 from f1_follow_line.settings.reading import load_settings
-from f1_follow_line.training.planning import TRAINING_DEFAULTS
 
 CANDIDATES, CARS_EACH, STEPS, GENERATIONS = 60, 60, 300, 500
 RANGES = Gains(*np.array([(-0.5, 4), (-0.5, 0.5), (-0.1, 0.1), (0, 8)]))
 
 
 def main(out: str, config: str | None = None) -> None:
-    settings = load_settings(config, TRAINING_DEFAULTS, True, sim="twin", continuous=True)
+    settings = load_settings(config, {"variation": 1}, True, sim="twin", continuous=True)
     env = FollowLineVectorEnv(CANDIDATES * CARS_EACH, config=settings)
     seeds = np.tile(np.arange(CARS_EACH), CANDIDATES).tolist()
     distances_m = np.array(settings.look_ahead_m)

@@ -28,6 +28,7 @@ STRANGE = 8  # pictures in each update that are nothing like a road, and should 
 class Alvinn(Agent):
     defaults = {  # noqa: RUF012
         "retina": True,
+        "mirror": True,  # it learns from a teacher, whatever the reward
         "continuous": True,
         "hidden_layers": (32, 32),
         "learning_rate": 0.002,

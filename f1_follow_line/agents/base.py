@@ -52,6 +52,11 @@ class Learner(ABC):
         self.logs: dict[str, float] = {}  # the latest values go to TensorBoard
 
     @classmethod
+    def defaults_for(cls, settings: Settings) -> Mapping[str, Any]:
+        """Override this where the defaults depend on the task."""
+        return cls.defaults
+
+    @classmethod
     def check(cls, settings: Settings) -> None:
         """Refuse, before anything slow starts, a task that this cannot learn."""
         if not isinstance(observation := observation_for(settings), cls.observations):
@@ -100,8 +105,12 @@ class Agent(Learner):
         return start + (end - start) * min(self.steps / self.settings.exploration_steps, 1)
 
     def act(self, observations: Array) -> Array:
-        actions = self.greedy(observations)
+        actions = np.array(
+            self.greedy(observations), np.float32 if self.settings.continuous else None
+        )
         exploring = (self.rng.random(len(actions)) < self.epsilon).nonzero()[0]
-        if len(exploring):
+        if len(exploring) and self.settings.continuous:
+            actions[exploring] = self.rng.uniform(-1, 1, (len(exploring), 2))
+        elif len(exploring):
             actions[exploring] = self.rng.integers(len(self.settings.actions), size=len(exploring))
         return actions

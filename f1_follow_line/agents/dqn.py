@@ -32,9 +32,8 @@ class DQN(Agent):
 
     @classmethod
     def ignores(cls, settings: Settings) -> frozenset[str]:
-        return super().ignores(settings) | (
-            {"loss_slope"} if settings.loss != "unbalanced" else set()
-        )
+        slope = set() if settings.loss == "unbalanced" else {"loss_slope"}
+        return super().ignores(settings) | slope | Mirror.ignored(settings)
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

@@ -11,6 +11,10 @@ class Mirror:
         self._actions = Actions(settings).mirrored() if settings.mirror else None
         self._observed = observation_for(settings).mirrored
 
+    @staticmethod
+    def ignored(settings: Settings) -> set[str]:
+        return {"mirror"} if Actions(settings).mirrored() is None else set()
+
     def __call__(self, batch: Transitions) -> list[Transitions]:
         """Return the batch and, if the settings and actions allow, its mirror image."""
         if self._actions is None:

@@ -1,5 +1,6 @@
 """Proximal policy optimisation (Schulman et al. 2017), for discrete and continuous actions."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from f1_follow_line.agents.networks import Network
 from f1_follow_line.agents.optimiser import Optimiser
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.network import ActorPolicy, forward
-from f1_follow_line.settings import PpoSettings, Settings, usage
+from f1_follow_line.settings import PpoSettings, Settings, default_of, usage
 
 FIRST_LOG_STD = -1.0  # of a continuous action's noise
 VALUE_WEIGHT, MAX_GRADIENT_NORM = 0.5, 0.5
@@ -51,6 +52,13 @@ class PPO(Learner):
         PpoSettings, "gamma network hidden_layers learning_rate batch_size settle exploration_steps"
     )
     whole_batches = True
+
+    @classmethod
+    def defaults_for(cls, settings: Settings) -> Mapping[str, Any]:
+        """More cars make an update sooner, and then from larger batches."""
+        n_steps = max(default_of("n_steps") // settings.num_envs, 16)
+        batch_size = min(n_steps * settings.num_envs // 2, 4096)
+        return {**cls.defaults, "n_steps": n_steps, "batch_size": batch_size}
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

@@ -18,6 +18,10 @@ class QLearning(Agent):
     observations, continuous = (Offsets,), False
 
     @classmethod
+    def ignores(cls, settings: Settings) -> frozenset[str]:
+        return super().ignores(settings) | Mirror.ignored(settings)
+
+    @classmethod
     def check(cls, settings: Settings) -> None:
         super().check(settings)
         table_shape(settings)

@@ -1,7 +1,7 @@
 """The fastest flying lap that the car's fitted limits allow, found by IPOPT through CasADi.
 
 The unknowns are a sideways shift and a speed at points along the line. Grip limits cornering, and
-acceleration and braking limit the changes of speed, as in the twin. Lags and the camera are ignored.
+acceleration and braking limit the changes of speed, as in the twin. It ignores lags and the camera.
 """
 
 from typing import NamedTuple

@@ -113,6 +113,8 @@ def read_policy(content: bytes) -> Policy:
             "a zip file, such as Stable-Baselines3 saves, can run code when it is loaded. "
             f"Export it to ONNX, as {data_path('examples/sb3_ppo.py')} does"
         )
+    if len(content) > MAX_BYTES:
+        raise CheckpointError(f"a checkpoint is at most {MAX_BYTES:,} bytes")
     if content.startswith(H5_SIGNATURE):
         from f1_follow_line.policies.h5 import read_h5
 

@@ -202,7 +202,9 @@ class LearningSettings(Group):
     epsilon_decay: float | None = setting(
         None, "multiply epsilon by this after each episode instead", gt=0, le=1
     )
-    mirror: bool = setting(True, "also learn from each step with left and right swapped")
+    mirror: bool = setting(
+        True, "also learn each step with left and right swapped; not with your reward"
+    )
     settle: bool = setting(True, "learning-rate decay, of alpha or of a network's rate")
     bins: Whole = setting(17, "the table's bands for each observed number", ge=2, le=1001)
 

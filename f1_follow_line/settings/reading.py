@@ -154,7 +154,9 @@ def _validated(values: Mapping[str, Any]) -> Settings:
 
 def with_absolute_paths(settings: Settings) -> Settings:
     """Return settings that mean the same in any working folder."""
-    tracks = [str(Path(t).resolve()) if Path(t).is_file() else t for t in settings.track]
+    tracks = [
+        str(p.resolve()) if (p := Path(t).expanduser()).is_file() else t for t in settings.track
+    ]
     dynamics = settings.dynamics and str(Path(settings.dynamics).resolve())
     return settings.replace(track=tracks, dynamics=dynamics)
 

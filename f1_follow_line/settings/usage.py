@@ -46,7 +46,8 @@ def refuse_ignored(
     """Refuse what was `given` by name, where `who` would ignore it. Files may hold more."""
     for name in given:
         # Leaving off what is off asks for nothing.
-        if name in ignored and (getattr(settings, name) or s.default_of(name)):
+        value = getattr(settings, name)
+        if name in ignored and value is not False and (value or s.default_of(name)):
             error = IgnoredSettingError(
                 f"{who} does not use {name}, so it would be ignored. Leave it out."
             )

@@ -11,7 +11,7 @@ from f1_follow_line.geometry import Array
 
 SETTINGS, VERSIONS = "settings.yaml", "versions.json"
 EPISODES, CHECKS, TENSORBOARD = "episodes.csv", "checks.csv", "tensorboard"
-LOCK = ".lock"
+TRACKS, LOCK = "tracks", ".lock"
 
 
 def new_folder(name: str) -> Path:

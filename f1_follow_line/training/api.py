@@ -1,7 +1,5 @@
 """`f1_follow_line.train`."""
 
-import logging
-import time
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +7,6 @@ from f1_follow_line.errors import SettingsError
 from f1_follow_line.system.run_files import new_folder, require_unused
 from f1_follow_line.training.planning import Config, plan_resumed, plan_training
 from f1_follow_line.training.session import Watch, run_training
-
-log = logging.getLogger(__name__)
 
 
 def train(
@@ -44,10 +40,5 @@ def train(
     for path in [] if resume else paths:
         require_unused(path)
     for plan, path in zip(plans, paths, strict=True):
-        began = time.monotonic()
-        progress = run_training(plan, path, bool(resume), watch)
-        log.info(
-            "Done in %.0f s. The best policy is from step %d: f1 evaluate %s",
-            *(time.monotonic() - began, progress.best_step, path),
-        )
+        run_training(plan, path, bool(resume), watch)
     return folder

@@ -6,20 +6,23 @@ from seeds that depend only on the run's seed and step, so a resumed run needs n
 
 import logging
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from f1_follow_line.agents import Learner
 from f1_follow_line.agents.base import Transitions
 from f1_follow_line.env import FollowLineVectorEnv
-from f1_follow_line.errors import SimulatorError
+from f1_follow_line.errors import SettingsError, SimulatorError
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import Policy
+from f1_follow_line.training.checks import Evidence, Survey, before_sharpest_corners, check
 from f1_follow_line.training.records import Records
 from f1_follow_line.training.run_folder import RunFolder
 
 MIN_ROUND = 4  # a reset and a step, to learn and then to check
+FIRST_LOOK_STEPS, LEAST_SIGHTED = 40, 0.1  # the share of the first steps that must show the line
+LEAST_CONTRAST = 0.01  # of full scale, in a picture
 
 log = logging.getLogger(__name__)
 
@@ -29,12 +32,15 @@ class Progress:
     steps: int = 0  # of the simulator, over all cars; a reset counts as one
     best_step: int = 0
     best_score: float = -np.inf
+    best_failed: float = np.inf  # drives; fewer of these comes before a higher score
+    best_told: str = "it has not been checked"
     episodes_bytes: int = 0
     checks_bytes: int = 0
 
     @classmethod
     def take_from(cls, state: dict[str, Array]) -> "Progress":
-        return cls(*(state.pop(f"run.{field.name}").item() for field in fields(cls)))
+        saved = [name for name in state if name.startswith("run.")]
+        return cls(**{name.removeprefix("run."): state.pop(name).item() for name in saved})
 
 
 class Training:
@@ -52,6 +58,8 @@ class Training:
         self.folder, self.progress, self._after_step = folder, progress, after_step
         sizes = [progress.episodes_bytes, progress.checks_bytes]
         self.records = Records(folder.path, progress.steps, sizes, agent.logs)
+        self._survey = Survey(env) if Survey.suits(env) else None
+        self._watched, self._sighted = 0, 0.0
 
     def run(self) -> None:
         settings, progress = self.settings, self.progress
@@ -61,8 +69,9 @@ class Training:
                 checking = min(settings.check_interval // 5, length // 2)
                 self._learn(length - checking)
                 policy = self.agent.policy()
-                results = self._check(policy, checking)
-                self._save_checked(policy, *results, checking == settings.check_interval // 5)
+                starts = before_sharpest_corners(self.env)
+                own = check(self.env, policy, checking, starts, self._count_step)
+                self._save_checked(policy, own, checking == settings.check_interval // 5)
                 self._save_state(whole_round=length == settings.check_interval)
         except (KeyboardInterrupt, SimulatorError):
             if self.agent.steps:
@@ -95,6 +104,8 @@ class Training:
             next_observation, reward, lost, truncated, info = env.step(action)
             next_action = agent.act(next_observation)
             ended = lost | truncated
+            if self._watched < FIRST_LOOK_STEPS:
+                self._require_sight(offsets, observation)
             cut_short = ~lost if step == steps - 1 else truncated
             seen = observation, action, reward, next_observation, next_action, lost, offsets
             batch = Transitions(*seen, cut_short, env.fleet.everyone, restarting)
@@ -117,33 +128,37 @@ class Training:
     def _epsilon(self) -> float:
         return getattr(self.agent, "epsilon", 0.0)
 
-    def _check(self, policy: Policy, steps: int) -> tuple[float, float, int]:
-        """Return reward per step, speed and lines lost, from the same starts every time."""
-        seed = int(np.random.default_rng([self.settings.seed, 0, 2]).integers(2**62))
-        observation, _ = self.env.reset(seed=seed)
-        self._count_step()
-        totals = np.zeros(3)
-        for _ in range(1, steps):
-            observation, reward, lost, _, info = self.env.step(policy.act(observation))
-            totals += reward.sum(), info["speed_mps"].sum(), np.count_nonzero(lost)
-            self._count_step()
-        score, speed_mps = totals[:2] / ((steps - 1) * self.env.num_envs)
-        return float(score), float(speed_mps), int(totals[2])
+    def _require_sight(self, offsets: Array, observation: Array) -> None:
+        seen = self.env.observation
+        blank = seen.reads_picture and seen.network_inputs(observation).max() < LEAST_CONTRAST
+        self._watched += 1
+        self._sighted += 0 if blank else np.isfinite(offsets[:, 0]).mean()
+        if self._watched == FIRST_LOOK_STEPS and self._sighted < LEAST_SIGHTED * self._watched:
+            raise SettingsError(
+                "the camera does not see the line, so there is nothing to learn from. Check light, "
+                "line_colour, detect_colour, line_width_m, camera_noise and look_ahead_m."
+            )
 
-    def _save_checked(
-        self, policy: Policy, score: float, speed_mps: float, lost: int, in_full: bool
-    ) -> None:
+    def _save_checked(self, policy: Policy, own: Evidence, in_full: bool) -> None:
         progress, content = self.progress, policy.checkpoint()
         self.folder.write(checkpoint_name(progress.steps, policy.suffix), content)
         self.folder.write(f"last{policy.suffix}", content)
-        rank = score if in_full else -np.inf  # a shortened check cannot be compared with others
-        if rank >= progress.best_score:
-            progress.best_step, progress.best_score = progress.steps, rank
+        failed, score, told = own.failed, own.score if in_full else -np.inf, own.told
+        if self._survey:
+            wide = self._survey(policy)
+            same_sim = self.env.fleet.kind.in_process
+            failed, score = wide.failed + (0 if same_sim else failed), wide.score
+            told = wide.told if same_sim else f"{told}, and {wide.told}"
+        # A shortened check by itself cannot be compared with others.
+        comparable = score > -np.inf or not progress.best_step
+        if comparable and (-failed, score) >= (-progress.best_failed, progress.best_score):
+            progress.best_step, progress.best_score = progress.steps, score
+            progress.best_failed, progress.best_told = failed, told
             self.folder.write(f"best{policy.suffix}", content)
-        self.records.check(progress.steps, score, speed_mps, lost)
+        self.records.check(progress.steps, own.score, own.speed_mps, own.lost)
         log.info(
-            "step %d of %d: epsilon %.2f; greedy policy scores %.3f at %.2f m/s, lines lost %d",
-            *(progress.steps, self.settings.steps, self._epsilon(), score, speed_mps, lost),
+            "step %d of %d: the policy scores %.3f at %.2f m/s; %s",
+            *(progress.steps, self.settings.steps, own.score, own.speed_mps, told),
         )
 
     def _save_state(self, whole_round: bool) -> None:

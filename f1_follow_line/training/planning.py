@@ -8,13 +8,14 @@ from f1_follow_line.agents import Learner, agent_class
 from f1_follow_line.errors import SettingsError
 from f1_follow_line.policies.base import FIXED
 from f1_follow_line.rewards import REWARDS
-from f1_follow_line.settings import AGENTS, Settings, usage
+from f1_follow_line.settings import AGENTS, Settings, default_of, usage
 from f1_follow_line.settings.reading import load_settings, with_absolute_paths
 from f1_follow_line.sim import for_simulator
+from f1_follow_line.training.defaults import SHARING_CARS, default_steps, suited_defaults
+from f1_follow_line.training.inputs import on_kept_files
 from f1_follow_line.training.loop import MIN_ROUND
 from f1_follow_line.training.run_folder import load_states, saved_settings
 
-TRAINING_DEFAULTS = {"variation": 1.0}
 UNCHANGEABLE = (*FIXED, "bins", "network", "hidden_layers", "dueling", "buffer_size")
 
 Config = str | Path | None
@@ -23,12 +24,16 @@ Config = str | Path | None
 class Plan(NamedTuple):
     settings: Settings
     agent: type[Learner]
+    in_use: Settings  # the same, less what the simulator ignores, and on a resumed run's own files
 
 
 def plan_training(config: Config, given: Mapping[str, Any]) -> Plan:
-    agent = agent_class(load_settings(config, None, True, **given).agent)
-    settings = load_settings(config, {**TRAINING_DEFAULTS, **agent.defaults}, True, **given)
-    return _checked(settings, agent, given)
+    def over(defaults: Mapping[str, Any]) -> Settings:
+        return load_settings(config, defaults, True, **given)
+
+    agent = agent_class(over({}).agent)
+    budget = {**agent.defaults, "steps": default_steps(agent, over(agent.defaults))}
+    return _checked(over(suited_defaults(agent, over(budget))), agent, given)
 
 
 def plan_resumed(path: Path, config: Config, given: Mapping[str, Any]) -> Plan:
@@ -41,10 +46,15 @@ def plan_resumed(path: Path, config: Config, given: Mapping[str, Any]) -> Plan:
                 f"{path} was trained with your own {name}. Code runs only when you name it, "
                 f"so add --{name} {base[name]}"
             )
-    if load_settings(config, base, True, **given).sim != saved.sim:
+    asked = load_settings(config, base, True, **given)
+    if asked.reward != saved.reward and saved.reward.lower() in REWARDS:
+        base["mirror"] &= asked.reward.lower() in REWARDS
+    if asked.sim != saved.sim:
         # Another simulator gets one car, the named tracks, and a default budget more.
         done = int(load_states(path)[1].get("run.steps", 0))
-        base |= {"steps": done + Settings().steps, "num_envs": 1, "generated_tracks": 0}
+        base |= {"steps": done + default_of("steps"), "num_envs": 1, "generated_tracks": 0}
+        if saved.num_envs > SHARING_CARS:
+            base |= {name: default_of(name) for name in ("check_interval", "updates_per_step")}
     settings = load_settings(config, base, True, **given)
     for name in UNCHANGEABLE:
         if getattr(settings, name) != getattr(saved, name):
@@ -53,14 +63,16 @@ def plan_resumed(path: Path, config: Config, given: Mapping[str, Any]) -> Plan:
             )
     if settings.agent.split(":")[-1] != saved.agent.split(":")[-1]:
         raise SettingsError(f"agent cannot change on resuming: {path} has {saved.agent}.")
-    return _checked(settings, agent_class(settings.agent), given)
+    plan = _checked(settings, agent_class(settings.agent), given)
+    return plan._replace(in_use=on_kept_files(path, plan.in_use, given))
 
 
 def _checked(settings: Settings, agent: type[Learner], given: Mapping[str, Any]) -> Plan:
     usage.refuse_ignored("training", usage.ALL - usage.TRAINING, settings, given)
     usage.refuse_ignored(f"agent={settings.agent}", agent.ignores(settings), settings, given)
     agent.check(settings)
-    for_simulator(settings, given, settings.num_envs)
+    settings = with_absolute_paths(settings)
+    in_use = for_simulator(settings, given, settings.num_envs)
     if settings.steps < MIN_ROUND * settings.num_envs:
         raise SettingsError(f"steps must be at least {MIN_ROUND} for each of the num_envs cars.")
-    return Plan(with_absolute_paths(settings), agent)
+    return Plan(settings, agent, in_use)

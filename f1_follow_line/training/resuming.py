@@ -13,13 +13,16 @@ from f1_follow_line.training.loop import Progress, checkpoint_name
 HARMLESS = ("steps", "gui", "pace", "namespace")  # these do not alter what is learned
 
 
-def resume(folder: run_folder.RunFolder, settings: Settings) -> tuple[Progress, dict[str, Array]]:
+def resume(
+    folder: run_folder.RunFolder, settings: Settings, same_files: bool
+) -> tuple[Progress, dict[str, Array]]:
     """Return where to go on from, and the agent's state there.
 
     A repeatable run goes back to its last whole round, to end exactly as if never stopped.
     """
     saved = run_folder.saved_settings(folder.path)
     same = saved.model_dump(exclude=set(HARMLESS)) == settings.model_dump(exclude=set(HARMLESS))
+    same &= same_files
     whole, latest = run_folder.load_states(folder.path)
     state = whole if same and simulator_kind(settings).lockstep else latest
     if latest and settings.steps < latest["run.steps"]:
@@ -27,7 +30,7 @@ def resume(folder: run_folder.RunFolder, settings: Settings) -> tuple[Progress, 
             f"steps is the run's total, and {folder.path} is past {settings.steps}."
         )
     if state and not same:
-        state["run.best_score"] = np.array(-np.inf)  # the old scores are not comparable
+        state["run.best_failed"] = np.array(np.inf)  # the old scores are not comparable
     if state and not (same and state is whole):
         folder.save_state(state, whole_round=True)
     (folder.path / run_folder.CUT_SHORT).unlink(missing_ok=True)

@@ -18,7 +18,15 @@ from f1_follow_line.geometry import Array
 from f1_follow_line.settings import Settings
 from f1_follow_line.settings.reading import dump_settings, load_settings
 from f1_follow_line.system.files import replacing, write_atomically
-from f1_follow_line.system.run_files import CHECKS, EPISODES, LOCK, SETTINGS, TENSORBOARD, VERSIONS
+from f1_follow_line.system.run_files import (
+    CHECKS,
+    EPISODES,
+    LOCK,
+    SETTINGS,
+    TENSORBOARD,
+    TRACKS,
+    VERSIONS,
+)
 
 # The state after the last whole round, and after a round that was cut short.
 WHOLE, CUT_SHORT = "resume.npz", "resume_cut_short.npz"
@@ -42,7 +50,10 @@ class RunFolder:
         return self
 
     def __exit__(self, *_: object) -> None:
+        unused = [file.name for file in self.path.iterdir()] == [LOCK]
         self._lock.release()
+        if unused and not self._was_there:
+            shutil.rmtree(self.path)
 
     def write(self, name: str, content: bytes) -> None:
         (self.path / name).parent.mkdir(exist_ok=True)
@@ -51,12 +62,9 @@ class RunFolder:
     def discard(self) -> None:
         """Free a new folder in which nothing was learned, for another try."""
         for name in (SETTINGS, VERSIONS, EPISODES, CHECKS):
-            (self.path / name).unlink()
-        shutil.rmtree(self.path / TENSORBOARD)
-        self._lock.release()
-        (self.path / LOCK).unlink(missing_ok=True)
-        if not self._was_there:
-            self.path.rmdir()
+            (self.path / name).unlink(missing_ok=True)
+        for name in (TENSORBOARD, TRACKS):
+            shutil.rmtree(self.path / name, ignore_errors=True)
 
     def write_settings(self, settings: Settings) -> None:
         self.write(SETTINGS, dump_settings(settings).encode())

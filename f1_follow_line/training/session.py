@@ -12,10 +12,14 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from f1_follow_line.agents import Learner
 from f1_follow_line.env import FollowLineVectorEnv
-from f1_follow_line.errors import DivergedError
+from f1_follow_line.errors import DivergedError, F1Error, SettingsError
+from f1_follow_line.policies.loading import read_policy
 from f1_follow_line.system.run_files import CHECKS, require_unused
 from f1_follow_line.training import resuming, run_folder
+from f1_follow_line.training.checks import advice
+from f1_follow_line.training.inputs import changed_files
 from f1_follow_line.training.loop import Progress, Training
 from f1_follow_line.training.planning import Plan
 
@@ -71,25 +75,40 @@ def _draw_curve(folder: run_folder.RunFolder, name: str) -> None:
         log.warning("The learning curve was not drawn: %s.", error.strerror)
 
 
-def run_training(
-    plan: Plan, path: Path, resume: bool = False, watch: Watch | None = None
-) -> Progress:
-    settings = plan.settings
+def _set_up(plan: Plan, folder: run_folder.RunFolder, resume: bool) -> tuple[Learner, Progress]:
+    """Return the agent and its progress. The folder changes only if the agent is sound."""
+    agent, files = plan.agent(plan.settings), changed_files(folder.path, plan.settings, plan.in_use)
+    try:
+        read_policy(agent.policy().checkpoint())
+    except F1Error as error:
+        raise SettingsError(f"this agent's policy could not be loaded again: {error}.") from None
+    progress = Progress()
+    if resume:
+        replaced = [name for name in files if (folder.path / name).exists()]
+        for name in replaced:
+            log.warning("The file behind %s has changed, so `best` is chosen again.", name)
+        progress, state = resuming.resume(folder, plan.settings, not replaced)
+        if state:
+            agent.restore(state)
+    folder.write_settings(plan.settings)
+    folder.write_versions()
+    for name, content in files.items():
+        folder.write(name, content)
+    return agent, progress
+
+
+def run_training(plan: Plan, path: Path, resume: bool = False, watch: Watch | None = None) -> None:
+    settings, began = plan.settings, time.monotonic()
     # Gazebo starts up in its own process while the agent's libraries load here.
     with (
-        closing(FollowLineVectorEnv(settings.num_envs, config=settings)) as env,
+        closing(FollowLineVectorEnv(settings.num_envs, config=plan.in_use)) as env,
         run_folder.RunFolder(path) as folder,
     ):
         if not resume:
             require_unused(path)  # again, now that no other training can take it
-        progress, state = resuming.resume(folder, settings) if resume else (Progress(), {})
-        folder.write_settings(settings)
         about = settings.sim, settings.agent, settings.seed, path
         log.info("sim=%s: training %s, seed %d, into %s", *about)
-        agent = plan.agent(settings)
-        if state:
-            agent.restore(state)
-        folder.write_versions()
+        agent, progress = _set_up(plan, folder, resume)
 
         bar = tqdm(
             total=settings.steps, initial=progress.steps, unit="step", disable=None, leave=False
@@ -111,10 +130,15 @@ def run_training(
                     f"{path} are untouched. Try a smaller learning_rate or smaller rewards."
                 ) from None
             except Exception:
-                if not (resume or agent.steps):
+                if not (resume or any(path.glob("last.*"))):
                     folder.discard()
                 raise
             finally:
                 if progress.steps and (path / CHECKS).exists():
                     _draw_curve(folder, settings.agent)
-    return progress
+    took = f"in {time.monotonic() - began:.0f} s"
+    best = f"from step {progress.best_step}: {progress.best_told}"
+    if progress.best_failed == 0:
+        log.info("Done %s. The best policy is %s. Next: f1 evaluate %s", took, best, path)
+    else:
+        log.warning("No policy drove well %s. The least bad is %s. %s", took, best, advice(env))
