@@ -23,6 +23,7 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
 
+  <exec_depend>casadi-pip</exec_depend>
   <exec_depend>python-tensorflow-pip</exec_depend>
   <exec_depend>python3-filelock</exec_depend>
   <exec_depend>python3-gymnasium-pip</exec_depend>

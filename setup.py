@@ -29,6 +29,7 @@ setup(
     python_requires=">=3.11",
     # Most bounds are Ubuntu 24.04's versions. .ci/jazzy tries all but Keras's and TensorFlow's.
     install_requires=[
+        "casadi>=3.6.5",
         "filelock>=3.13.1",
         "gymnasium>=1.1",
         "h5py>=3.10",
@@ -55,7 +56,7 @@ setup(
         "gps": ["gpxpy", "kml2geojson"],
         "onnx": ["onnx", "onnxruntime"],
         "sb3": ["stable-baselines3"],
-        "benchmarks": ["casadi", "psutil", "sbx-rl", "stable-baselines3"],
+        "benchmarks": ["psutil", "sbx-rl", "stable-baselines3"],
     },
     entry_points={"console_scripts": [f"f1 = {NAME}.cli.main:main"]},
 )
