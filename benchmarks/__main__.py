@@ -21,6 +21,7 @@ SPEED = {
     "realtime": "agents:real_time_rows",
     "commands": "commands:rows",
     "scaling": "scaling:rows",
+    "study": "evaluation:study",
 }
 LONGER = {
     "learning": "learning:in_gazebo",
@@ -29,6 +30,7 @@ LONGER = {
     "departures": "learning:departures",
     "tracks": "tracks:rows",
     "racing": "racing:rows",
+    "leaderboard": "evaluation:leaderboard",
     "soak": "soak:lockstep",
     "soak-realtime": "soak:real_time",
 }

@@ -10,7 +10,7 @@ from f1_follow_line.errors import SettingsError
 from f1_follow_line.settings import usage
 from f1_follow_line.settings.reading import presets, suggestion
 
-POLICY_HELP = "a run folder, a checkpoint, FILE.onnx, or qlearning, dqn, pid, race or race_pid"
+POLICY_HELP = "a run folder, a checkpoint, FILE.onnx, FILE.py:NAME, or a shipped name such as pid"
 TRACK_HELP = "a shipped track's name or a track file"
 OPTIONS = {f"--{name.replace('_', '-')}": f for name, f in s.Settings.model_fields.items()}
 TRUTH_WORDS = ("true", "false", "yes", "no", "on", "off", "1", "0")
@@ -97,6 +97,10 @@ def _parser() -> Parser:
     evaluate = command(commands, "evaluate", "drive laps and measure them", "folder for a report")
     evaluate.add_argument("policies", nargs="+", metavar="POLICY", help=POLICY_HELP)
     evaluate.add_argument("--laps", type=int, default=1, help="laps to drive [1]")
+    evaluate.add_argument("--starts", type=int, default=1, help="places round the track [1]")
+    evaluate.add_argument(
+        "--vary", nargs="+", action="append", metavar=("SETTING", "VALUE"), help="try each value"
+    )
     json_option(evaluate)
     _add_settings(evaluate, usage.EVALUATION)
 

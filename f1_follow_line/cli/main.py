@@ -51,7 +51,9 @@ def _run(a: Namespace) -> None:
         case "evaluate":
             from f1_follow_line.cli.evaluate import evaluate
 
-            evaluate(a.policies, a.json, config=a.config, laps=a.laps, out=a.out, **given)
+            vary = a.vary and (a.vary if a.vary[1:] else {a.vary[0][0]: a.vary[0][1:]})
+            given |= {"laps": a.laps, "starts": a.starts, "vary": vary}
+            evaluate(a.policies, a.json, config=a.config, out=a.out, **given)
         case "export":
             from f1_follow_line.cli.export import export
 

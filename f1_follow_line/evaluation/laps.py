@@ -1,20 +1,23 @@
 """Driving a policy round a track, and keeping a trace of each car."""
 
 import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from f1_follow_line.evaluation.guard import Guard
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import Policy
+from f1_follow_line.policies.controller import ControllerPolicy
 from f1_follow_line.sim.fleet import Fleet
 from f1_follow_line.system import seeding
 
 STALL_S = 10.0  # a car must average STALL_SHARE of its top speed along the track over this long
 STALL_SHARE = 0.05
-FILM_STEPS = 400
 ENDINGS = ("left the road", "finished", "lost the line", "made no progress")  # the first counts
 
 
@@ -34,7 +37,7 @@ class Trace:
     wall_s: Array
     reverse: bool
     ending: str
-    frames: list[Array]  # RGB, for the first rows
+    message: str | None  # from a controller that failed
 
 
 def drive_laps(
@@ -43,16 +46,31 @@ def drive_laps(
     laps: int,
     track: int = 0,
     stations_m: ArrayLike = 0.0,
-    film: bool = False,
+    film: Callable[[Array, Array], None] | None = None,
+    first_start: int = 0,
 ) -> list[Trace]:
-    """Drive each car from rest at its station until it has done its laps or cannot go on."""
+    """Drive each car from rest at its station until it has done its laps or cannot go on.
+
+    `film` gets each of the first car's frames and offsets. A start's number decides its noise.
+    """
+    settings, cars, guard = policy.settings, fleet.everyone, None
+    with ExitStack() as stack:
+        if isinstance(policy, ControllerPolicy):
+            guard = stack.enter_context(closing(Guard(policy)))
+            guard.load(len(cars))
+        policy.reset()
+        keys = seeding.mix((settings.seed + first_start + cars).astype(np.uint64))
+        fleet.start(fleet.places.on_the_line(cars, keys, track, stations_m, settings.reverse))
+        return _drive(fleet, policy, guard, laps * fleet.tracks[track].length_m, film)
+
+
+def _drive(
+    fleet: Fleet, policy: Policy, guard: Guard | None, goal_m: float, film: Any
+) -> list[Trace]:
     settings, odometer, count = policy.settings, fleet.odometer, len(fleet.everyone)
-    keys = seeding.mix((settings.seed + fleet.everyone).astype(np.uint64))
-    fleet.start(fleet.places.on_the_line(fleet.everyone, keys, track, stations_m, settings.reverse))
-    policy.reset()
+    failures = guard.failures if guard else {}
     top_mps = min(settings.top_speed_mps * settings.scale, settings.max_speed or np.inf)
     rows: list[Any] = []
-    frames: list[Array] = []
     command: Array = np.zeros((count, 2))
     decision_s = np.nan
     progress_m, milestone_m, milestone_s = np.zeros((3, count))
@@ -72,14 +90,14 @@ def drive_laps(
         place = progress_m, odometer.station_m, odometer.deviation_m * odometer.direction
         clocks = np.full(count, decision_s), np.full(count, time.perf_counter() - began)
         rows.append([each.copy() for each in (*sensed, *place, *clocks)])
-        if film and driving[0] and len(frames) < FILM_STEPS:
-            frames.append(fleet.frame(0))
+        if film and driving[0]:
+            film(fleet.frame(0), fleet.offsets[0])
 
         passed = progress_m > milestone_m + STALL_SHARE * top_mps * STALL_S
         milestone_m[passed], milestone_s[passed] = progress_m[passed], senses.time_s[passed]
         ends = np.array([
             np.abs(odometer.deviation_m) > settings.road_width_m * settings.scale / 2,
-            progress_m >= laps * fleet.tracks[track].length_m,
+            progress_m >= goal_m,
             lost & (len(rows) > 1),
             senses.time_s > milestone_s + STALL_S,
         ])  # fmt: skip
@@ -88,14 +106,16 @@ def drive_laps(
         if not driving.any():
             break
         before = time.perf_counter()
-        command = policy.drive(senses)
-        decision_s = time.perf_counter() - before
+        command = guard.drive(senses, driving) if guard else policy.drive(senses)
+        decision_s = (time.perf_counter() - before) / count
+        if failures:
+            driving[list(failures)] = False
         fleet.step(command, driving)
 
     columns = [np.stack(column, axis=1) for column in zip(*rows, strict=True)]
     traces = []
     for car in range(count):
         own: list[Any] = [column[car, : row_count[car]] for column in columns]
-        own += [bool(odometer.direction[car] < 0), ENDINGS[ending[car]], [] if car else frames]
+        own += [bool(odometer.direction[car] < 0), *failures.get(car, (ENDINGS[ending[car]], None))]
         traces.append(Trace(*own))
     return traces

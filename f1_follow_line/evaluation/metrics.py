@@ -33,6 +33,13 @@ def lap_times_s(trace: Trace, length_m: float) -> list[float]:
     return np.diff(marks).tolist()
 
 
+def against_minimum(times_s: list[float], minimum_s: float | None) -> dict[str, Any]:
+    """The minimum is a flying lap, so the first counts only where there is no other."""
+    gap_s = float(np.mean(times_s[1:] or times_s)) - minimum_s if times_s and minimum_s else None
+    kind = None if gap_s is None else "flying" if times_s[1:] else "standing"
+    return {"minimum_lap_time_s": minimum_s, "gap_to_minimum_s": gap_s, "gap_laps": kind}
+
+
 def measure(trace: Trace, track: Track, laps: int) -> dict[str, Any]:
     times = lap_times_s(trace, track.length_m)
     steps, duration_s = len(trace.time_s) - 1, trace.time_s[-1] - trace.time_s[0]
@@ -44,7 +51,10 @@ def measure(trace: Trace, track: Track, laps: int) -> dict[str, Any]:
         return float(amount / duration_s) if duration_s else 0.0
 
     return {
+        "reverse": trace.reverse,
+        "start_m": float(trace.station_m[0].round(3) % track.length_m),
         "ending": trace.ending,
+        "message": trace.message,
         "laps_completed": len(times),
         "lap_times_s": times,
         "lap_time_s": float(np.mean(times)) if times else None,

@@ -1,95 +1,121 @@
 """Evaluating policies on tracks."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from itertools import chain, count
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from f1_follow_line.errors import SettingsError
-from f1_follow_line.evaluation.laps import Trace, drive_laps
-from f1_follow_line.evaluation.metrics import measure
+from f1_follow_line.evaluation.entrants import Entrant
+from f1_follow_line.evaluation.jobs import Job, drive_jobs
+from f1_follow_line.evaluation.laps import Trace
+from f1_follow_line.evaluation.metrics import against_minimum
+from f1_follow_line.evaluation.minimum_time import FastestLap, fastest_lap
+from f1_follow_line.evaluation.ranking import add_ranks
 from f1_follow_line.evaluation.reference import reference_lap_time_s
+from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import Policy
-from f1_follow_line.policies.loading import Source, load_policy
-from f1_follow_line.settings import usage
-from f1_follow_line.sim import for_simulator
-from f1_follow_line.sim.fleet import Fleet
+from f1_follow_line.policies.controller import TOP_MPS, TOP_RADPS, ControllerPolicy
+from f1_follow_line.settings import Settings, usage
+from f1_follow_line.sim import simulator_kind
 from f1_follow_line.system.run_files import SETTINGS
 from f1_follow_line.track.centre_line import Track
 from f1_follow_line.track.selection import load_tracks
 
-POLICYS_OWN = usage.names("actions continuous observe_speed observe_turn retina retina_size bins")
+BATCH = 64  # starts driven at once, where cars are cheap
+LIMITS = usage.names("actions dynamics grip reverse road_width_m scale")  # decide the ideal laps
 
 
 @dataclass
 class Result:
+    """One policy on one track. All but `drives` and `video` are of its first drive."""
+
     name: str  # as the user gave it
     policy: Policy
     track: Track
     trace: Trace
-    metrics: dict[str, Any]
+    fastest: FastestLap | None = None
+    drives: list[dict[str, Any]] = field(default_factory=list)  # by value, and then by start
+    video: Path | None = None  # of the drive `filmed`
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        return self.drives[0]
+
+    @property
+    def filmed(self) -> dict[str, Any]:
+        return next((each for each in self.drives if each["ending"] != "finished"), self.metrics)
+
+    @property
+    def last_lap(self) -> Array:
+        """Marks the trace's rows in the last lap's length of it."""
+        progress_m = self.trace.progress_m
+        return progress_m >= progress_m.max() - 1.005 * self.track.length_m
 
     @property
     def run_folder(self) -> Path | None:
         """The run that the policy came from, if it was named by that or by a file in it."""
         path = Path(self.name)
-        places = [path] if path.is_dir() else path.parents[:2] if path.is_file() else []
+        is_checkpoint = path.is_file() and not isinstance(self.policy, ControllerPolicy)
+        places = [path] if path.is_dir() else path.parents[:2] if is_checkpoint else []
         return next((place for place in places if (place / SETTINGS).is_file()), None)
 
 
-def entrants(
-    sources: Sequence[Source], config: str | Path | None, given: Mapping[str, Any]
-) -> dict[str, Policy]:
-    """Return the policies by name, having refused any that could not be driven."""
-    if not sources:
-        raise SettingsError("give at least one policy to evaluate.")
-    named: dict[str, Policy] = {}
-    for source in chain.from_iterable(map(_expanded, sources)):
-        policy = load_policy(source, config, **given)
-        settings = usage.without(usage.ALL - usage.EVALUATION - {"bins"}, policy.settings)
-        name = str(source) if isinstance(source, str | Path) else _free_name(source, named)
-        named[name] = policy.with_settings(for_simulator(settings, given))
-    for settings in {
-        (p.settings.track, p.settings.scale): p.settings for p in named.values()
-    }.values():
-        load_tracks(settings)
-    return named
-
-
-def _expanded(source: Source) -> list[Source]:
-    """The parent folder of several seeds stands for all of them."""
-    seeds = Path(source).glob(f"seed_*/{SETTINGS}") if isinstance(source, str | Path) else ()
-    return [file.parent for file in sorted(seeds)] or [source]
-
-
-def _free_name(source: object, taken: Collection[str]) -> str:
-    name = getattr(source, "__name__", type(source).__name__)
-    tries = (f"{name} ({n})" if n > 1 else name for n in count(1))
-    return next(each for each in tries if each not in taken)
-
-
 def drive_all(
-    policies: Mapping[str, Policy], laps: int = 1, film: bool = False
-) -> Iterator[Result]:
-    """Drive each policy on each of the tracks in its settings."""
-    with ExitStack() as running:
-        current = None
-        for name, policy in policies.items():
-            settings = usage.without(POLICYS_OWN, policy.settings)
-            if settings != current:  # otherwise the last policy's simulator serves again
-                running.close()
-                fleet = running.enter_context(closing(Fleet(settings, load_tracks(settings))))
-                current = settings
-            for index, track in enumerate(fleet.tracks):
-                (trace,) = drive_laps(fleet, policy, laps, index, film=film)
-                metrics = {
-                    "policy": name,
-                    "sim": settings.sim,
-                    "track": track.name,
-                    "reverse": trace.reverse,
-                    **measure(trace, track, laps),
-                    "reference_lap_time_s": reference_lap_time_s(track, policy.settings),
-                }
-                yield Result(name, policy, track, trace, metrics)
+    entrants: Sequence[Entrant],
+    laps: int = 1,
+    starts: int = 1,
+    film: Callable[[Policy], Any] | None = None,
+) -> list[Result]:
+    """Drive each entrant on each of the tracks in its settings, from each start, and rank them."""
+    tracks_of = cache(lambda track, scale: load_tracks(Settings(track=track, scale=scale)))
+    plan: list[tuple[Entrant, Track, Job]] = []
+    for entrant in entrants:
+        name, policy, reload, _ = entrant
+        kind = simulator_kind(settings := policy.settings)
+        if starts > 1 and not kind.can_be_placed:
+            raise SettingsError(f"sim={settings.sim} cannot be placed, so it has only one start.")
+        batch = BATCH if kind.in_process else 1
+        first_value = next(each for each in entrants if each.name == name) is entrant
+        for index, track in enumerate(tracks_of(settings.track, settings.scale)):
+            for first in range(0, starts, batch):
+                some, filming = range(starts)[first : first + batch], first_value and not first
+                job = Job(policy, reload, index, some, starts, laps, film if filming else None)
+                plan.append((entrant, track, job))
+
+    results: dict[tuple[str, int], Result] = {}
+    retakes: dict[tuple[str, int], Job] = {}
+    fastest_on = cache(fastest_lap)
+    for (entrant, track, job), driven in zip(plan, drive_jobs([p[2] for p in plan]), strict=True):
+        limits, key = _limits(entrant.policy), (entrant.name, job.track)
+        our_car = simulator_kind(entrant.policy.settings).can_be_placed
+        fastest = fastest_on(track, limits) if our_car else None
+        first_drive = Result(
+            entrant.name, job.policy, track, driven.trace, fastest, [], driven.video
+        )
+        result = results.setdefault(key, first_drive)
+        reference = {"reference_lap_time_s": reference_lap_time_s(track, limits)}
+        for start, metrics in zip(job.starts, driven.metrics, strict=True):
+            gap = against_minimum(metrics["lap_times_s"], fastest and fastest.time_s)
+            result.drives.append(_conditions(entrant, track, laps) | metrics | reference | gap)
+            if film and result.metrics is not result.filmed is result.drives[-1]:
+                retakes[key] = job._replace(starts=range(start, start + 1), film=film)
+    for key, driven in zip(retakes, drive_jobs(list(retakes.values())), strict=True):
+        results[key].video = driven.video
+    add_ranks([each for result in results.values() for each in result.drives])
+    return list(results.values())
+
+
+def _limits(policy: Policy) -> Settings:
+    limits = usage.without(usage.ALL - LIMITS, policy.settings)
+    is_free = isinstance(policy, ControllerPolicy)
+    return limits.replace(actions=[(TOP_MPS, TOP_RADPS)]) if is_free else limits
+
+
+def _conditions(entrant: Entrant, track: Track, laps: int) -> dict[str, Any]:
+    settings, varied = entrant.policy.settings, entrant.varied
+    changed = settings.model_dump(mode="json", exclude_defaults=True)
+    changed |= settings.model_dump(mode="json", include={varied or "sim"})
+    about = {"policy": entrant.name, "sim": settings.sim, "track": track.name, "laps": laps}
+    return {**about, "settings": changed, "varied": varied, "value": changed.get(varied or "")}

@@ -1,4 +1,4 @@
-"""Finding and reading checkpoints. Nothing in one is ever run, as a controller is."""
+"""Finding and reading checkpoints. Nothing in one is ever run: only a controller is code."""
 
 import io
 import pickle
@@ -69,7 +69,7 @@ def load_policy(source: Source, config: str | Path | None = None, **given: Any) 
 
 
 def meant(name: str | Path, config: str | Path | None) -> str | Path:
-    """With the preset `race`, and with no file, `pid` means the PID that is tuned for it."""
+    """With the preset `race`, though not a file so named, `pid` means the PID tuned for it."""
     return "race_pid" if (name, config) == ("pid", "race") else name
 
 

@@ -1,4 +1,4 @@
-"""How well a few seeds fix a mean."""
+"""How well a few seeds or starts fix a mean."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,3 +17,11 @@ def mean_and_interval(samples: ArrayLike) -> tuple[Array, Array]:
     if count < 2:
         return mean, mean * np.nan
     return mean, stdtrit(count - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(count)
+
+
+def share_interval(successes: int, count: int) -> tuple[float, float]:
+    """Return Wilson's 95% interval, which holds at 0 and 1 too."""
+    z = 1.96
+    middle = (successes + z**2 / 2) / (count + z**2)
+    half = z * (successes * (count - successes) / count + z**2 / 4) ** 0.5 / (count + z**2)
+    return max(middle - half, 0), min(middle + half, 1)

@@ -14,6 +14,7 @@ from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import Policy
 from f1_follow_line.report.figures import WIDTH_IN, panels, plot_style, png, shortened
 from f1_follow_line.report.groups import Groups, Laps
+from f1_follow_line.report.overlays import FAILURE
 from f1_follow_line.task.observations import Senses
 from f1_follow_line.track.drawing import draw_map
 
@@ -33,7 +34,7 @@ def _speed_colours(speeds: Sequence[Array]) -> ScalarMappable:
 
 def _mark_failure(axes: Axes, result: Result, x: float, y: float) -> None:
     if result.trace.ending != "finished":
-        axes.plot(x, y, "X", color="tab:red", markeredgecolor="white", markersize=10, zorder=5)
+        axes.plot(x, y, color="tab:red", **FAILURE)
 
 
 @plot_style()
@@ -47,11 +48,10 @@ def path_plot(laps: Laps) -> bytes:
         trace, settings = result.trace, result.policy.settings
         draw_map(axes, track, settings.road_width_m * settings.scale, trace.reverse)
         axes.set_adjustable("datalim")  # the layout misplaces the text of a box that shrinks
-        last_lap = trace.progress_m >= trace.progress_m.max() - 1.01 * track.length_m
-        xy = trace.pose[last_lap, :2]
+        xy = trace.pose[result.last_lap, :2]
         path = LineCollection(
             list(np.stack([xy[:-1], xy[1:]], axis=1)),
-            colors=colours.to_rgba(trace.speed_mps[last_lap][1:]),
+            colors=colours.to_rgba(trace.speed_mps[result.last_lap][1:]),
             linewidth=4.5 - 0.6 * columns,
             capstyle="round",
             zorder=1.9,
@@ -97,13 +97,11 @@ def deviation_plot(laps: Laps, groups: Groups) -> bytes:
     return png(figure)
 
 
-def commands_by_offset(policy: Policy, offsets: Array, speed_mps: float) -> Array:
-    """Return the command for a line that has the same offset at every look-ahead distance."""
-    settings = policy.settings
-    points = np.repeat(offsets[:, None], len(settings.look_ahead_m), axis=1)
-    speed, zero = np.full(len(offsets), speed_mps), np.zeros(len(offsets))
+def commands_by_offset(policy: Policy, offsets: Array) -> Array:
+    """Return the commands of a policy that reads one offset and nothing else."""
+    points, zero = offsets[:, None], np.zeros(len(offsets))
     policy.reset()  # a PID would react to the jump from the last line it saw
-    commands = policy.drive(Senses(points.astype(np.float32), speed, zero, zero, lambda _: zero))
+    commands = policy.drive(Senses(points.astype(np.float32), zero, zero, zero, lambda _: zero))
     policy.reset()
     return commands
 
@@ -112,10 +110,7 @@ def commands_by_offset(policy: Policy, offsets: Array, speed_mps: float) -> Arra
 def action_plot(policies: Laps) -> bytes:
     columns = _columns(len(policies))
     figure, grid = panels(len(policies), columns, 2.6 if columns < 3 else 2.0)
-    commands = [
-        commands_by_offset(result.policy, OFFSETS, result.metrics["mean_speed_mps"])
-        for result in policies.values()
-    ]
+    commands = [commands_by_offset(result.policy, OFFSETS) for result in policies.values()]
     colours = _speed_colours([each[:, 0] for each in commands])
     for axes, (label, result), command in zip(grid, policies.items(), commands, strict=True):
         linear, angular = command.T
@@ -123,14 +118,9 @@ def action_plot(policies: Laps) -> bytes:
             axes.axvspan(np.nanmin(seen), np.nanmax(seen), color="0.93", linewidth=0, zorder=0)
         axes.plot(OFFSETS, angular, color="0.7", linewidth=0.6, zorder=1)
         axes.scatter(OFFSETS, angular, s=14, c=colours.to_rgba(linear), linewidths=0, zorder=2)
-        settings = result.policy.settings
-        at = f" at {result.metrics['mean_speed_mps']:.1f} m/s" if settings.observe_speed else ""
         limit = 1.15 * max(result.policy.actions.limits[1], 0.1)
         axes.set(
-            title=shortened(label, columns) + at,
-            xlim=(-1, 1),
-            ylim=(-limit, limit),
-            xticks=[-1, 0, 1],
+            title=shortened(label, columns), xlim=(-1, 1), ylim=(-limit, limit), xticks=[-1, 0, 1]
         )
     figure.supxlabel("offset of the line (positive to the right)", size="medium")
     figure.supylabel("turn to the left (rad/s)", size="medium")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -35,16 +36,16 @@ def summary_cell(values: Sequence[Any], style: str) -> Cell:
             return Cell(known[0])
         return Cell(f"{known.count('finished')} of {len(known)} finished")
     mean, half = mean_and_interval(known)
-    notes = [f"± {half:{style}}"] if len(known) > 1 else []
+    notes = [f"± {half:{style.lstrip('+')}}"] if len(known) > 1 else []
     if len(known) < len(values):
         notes.append(f"({len(known)} of {len(values)})")
     return Cell(format(mean, style), " ".join(notes))
 
 
-def table_rows(laps: Laps, groups: Groups) -> list[Row]:
+def table_rows(laps: Laps, groups: Groups, shown: Sequence[tuple[str, str, str]]) -> list[Row]:
     def row(label: str, kind: str, members: list[str]) -> Row:
         metrics = [laps[member].metrics for member in members]
-        cells = [summary_cell([each[key] for each in metrics], style) for key, _, style in ROWS]
+        cells = [summary_cell([each[key] for each in metrics], style) for key, _, style in shown]
         return Row(label, kind, any(each["ending"] != "finished" for each in metrics), cells)
 
     rows = []
@@ -65,12 +66,22 @@ def as_csv(rows: Iterable[Mapping[str, Any]]) -> bytes:
 
 
 def metrics_csv(tracks: Mapping[str, Laps]) -> bytes:
-    keys = ["reverse", *(key for key, _, _ in ROWS)]
+    """Return a row for each drive."""
+    keys = ["policy", "track", "reverse", *(key for key, _, _ in ROWS)]
+    keys += ["rank", "message", "laps", "start_m", "varied", "value", "settings"]
     return as_csv(
-        {"policy": result.name, "track": track, **{key: result.metrics[key] for key in keys}}
+        {key: _inert(track if key == "track" else drive[key]) for key in keys}
         for track, laps in tracks.items()
         for result in laps.values()
+        for drive in result.drives
     )
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet would run some text as a formula."""
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False)
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t")) else value
 
 
 def trace_csv(result: Result) -> bytes:

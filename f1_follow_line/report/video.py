@@ -1,40 +1,42 @@
 """The onboard video: an animated WebP, which browsers play as they would show a picture."""
 
-import io
+import uuid
+from collections import deque
+from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from f1_follow_line.evaluation.laps import Trace
 from f1_follow_line.geometry import Array
 from f1_follow_line.perception.camera import Camera
 from f1_follow_line.perception.drawing import draw_points
 from f1_follow_line.policies.base import Policy
 
-MAX_WIDTH_PX = 320
+MAX_SIDE_PX, FRAMES = 320, 400
+LAST_FRAME_MS = 1000
 
 
-def marked_frames(trace: Trace, policy: Policy) -> list[Array]:
-    """Return the trace's frames, each with the points that the policy was given."""
-    height, width = trace.frames[0].shape[:2]
-    shrink = min(1, MAX_WIDTH_PX / width)
-    height, width = max(round(height * shrink), 1), round(width * shrink)
-    frames = [cv2.resize(f, (width, height), interpolation=cv2.INTER_AREA) for f in trace.frames]
-    if not policy.observation.reads_line:
-        return frames
-    settings = policy.settings
-    camera, ahead_m = (
-        Camera.from_settings(settings, (height, width)),
-        np.array(settings.distances_m),
-    )
-    columns, rows = camera.project(ahead_m, -trace.offsets * ahead_m)
-    return [draw_points(frame, rows, x) for frame, x in zip(frames, columns, strict=False)]
+class Film:
+    """Keeps a drive's last frames, shrunk as they come and marked with the points found."""
 
+    def __init__(self, folder: Path, policy: Policy) -> None:
+        self._folder, self._policy = folder, policy
+        self.frames: deque[Image.Image] = deque(maxlen=FRAMES)
 
-def onboard_video(trace: Trace, policy: Policy) -> bytes:
-    first, *rest = map(Image.fromarray, marked_frames(trace, policy))
-    content = io.BytesIO()
-    timing = {"duration": round(1000 * policy.settings.period_s), "loop": 0}
-    first.save(content, "webp", save_all=True, append_images=rest, quality=70, method=0, **timing)
-    return content.getvalue()
+    def __call__(self, frame: Array, offsets: Array) -> None:
+        shrink = min(1, MAX_SIDE_PX / max(frame.shape))
+        height, width = (max(round(side * shrink), 1) for side in frame.shape[:2])
+        frame = cv2.resize(frame, (width, height), interpolation=cv2.INTER_AREA)
+        if self._policy.observation.reads_line:
+            settings = self._policy.settings
+            camera, ahead_m = Camera.from_settings(settings, (height, width)), settings.distances_m
+            columns, rows = camera.project(np.array(ahead_m), -offsets * ahead_m)
+            frame = draw_points(frame, rows, columns)
+        self.frames.append(Image.fromarray(frame))
+
+    def save(self) -> Path:
+        (first, *rest), path = self.frames, self._folder / f"{uuid.uuid4()}.webp"
+        duration = [round(1000 * self._policy.settings.period_s)] * len(rest) + [LAST_FRAME_MS]
+        first.save(path, save_all=True, append_images=rest, duration=duration, quality=70, method=0)
+        return path

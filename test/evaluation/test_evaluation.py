@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from f1_follow_line import evaluate
-from f1_follow_line.evaluation import results
 from f1_follow_line.evaluation.laps import drive_laps
 from f1_follow_line.evaluation.metrics import measure
 from f1_follow_line.evaluation.reference import reference_lap_time_s, speed_profile
@@ -154,15 +153,14 @@ def test_a_policy_that_stands_or_circles_ends_with_a_result(action, ending):
 
 
 def test_a_lap_in_gazebo_is_measured_and_printed():
-    policy = load_policy("qlearning", sim="gazebo", track="oval")
-    (result,) = results.drive_all({"mine": policy})
-    metrics = result.metrics
+    (metrics,) = evaluate("qlearning", sim="gazebo", track="oval")
     assert metrics["lap_time_s"] == pytest.approx(
-        result.track.length_m / metrics["mean_speed_mps"], rel=0.02
+        load_track("oval").length_m / metrics["mean_speed_mps"], rel=0.02
     )
     header, *rows = table.as_text([metrics]).splitlines()
-    assert header.split() == ["track:", "oval", "mine"]
+    assert header.split() == ["track:", "oval", "qlearning"]
     assert ["simulator", "gazebo"] in [row.split() for row in rows]
+    assert not [row for row in rows if "decision time" in row or "minimum" in row]
 
 
 def test_the_reference_for_three_actions_turns_at_two_metres_a_radian():

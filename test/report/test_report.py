@@ -1,8 +1,10 @@
 import base64
 import csv
 import io
+import json
 import shutil
 from dataclasses import replace
+from functools import partial
 from html.parser import HTMLParser
 from itertools import combinations
 from pathlib import Path
@@ -12,20 +14,20 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from f1_follow_line import train
+from f1_follow_line import evaluate, train
 from f1_follow_line.evaluation import results
+from f1_follow_line.evaluation.entrants import Entrant
 from f1_follow_line.policies.loading import load_policy
-from f1_follow_line.policies.network import Layer, NetworkPolicy
 from f1_follow_line.policies.pid import Gains, PidPolicy
 from f1_follow_line.policies.table import TablePolicy
-from f1_follow_line.report import learning_curves, plots
+from f1_follow_line.report import learning_curves, overlays, plots
 from f1_follow_line.report.figures import png
 from f1_follow_line.report.groups import compare
-from f1_follow_line.report.intervals import mean_and_interval
+from f1_follow_line.report.intervals import mean_and_interval, share_interval
 from f1_follow_line.report.page import write_report
 from f1_follow_line.report.plots import commands_by_offset
 from f1_follow_line.report.sheets import summary_cell
-from f1_follow_line.report.video import marked_frames
+from f1_follow_line.report.video import FRAMES, Film
 from f1_follow_line.settings.reading import dump_settings, load_settings
 from f1_follow_line.track.centre_line import Track
 
@@ -49,20 +51,19 @@ class Page(HTMLParser):
         return [attributes[name] for _, attributes in self.tags if name in attributes]
 
 
-def driven(table):
-    (result,) = results.drive_all({"car": TablePolicy(SETTINGS, np.array(table))}, film=True)
-    result.trace.frames = result.trace.frames[::40]  # keeps the video short
-    return result
+def driven(table, folder):
+    car = Entrant("car", TablePolicy(SETTINGS, np.array(table)))
+    return results.drive_all([car], film=partial(Film, folder.mktemp("videos")))[0]
 
 
 @pytest.fixture(scope="module")
-def lap():
-    return driven([LEFT] * 8 + [STRAIGHT] + [RIGHT] * 8)
+def lap(tmp_path_factory):
+    return driven([LEFT] * 8 + [STRAIGHT] + [RIGHT] * 8, tmp_path_factory)
 
 
 @pytest.fixture(scope="module")
-def crash():
-    return driven([LEFT] * 17)
+def crash(tmp_path_factory):
+    return driven([LEFT] * 17, tmp_path_factory)
 
 
 def run_folder(path, **changes):
@@ -105,8 +106,8 @@ def test_the_page_needs_no_other_file_and_shows_failures(lap, crash, tmp_path):
         Image.open(io.BytesIO(base64.b64decode(source.partition(";base64,")[2])))
         for source in page.values("src")
     ]
-    assert [picture.format for picture in pictures] == ["PNG", "PNG", "WEBP", "PNG", "PNG"]
-    assert pictures[2].n_frames > 1
+    assert [picture.format for picture in pictures] == ["PNG"] * 4 + ["WEBP", "PNG", "PNG"]
+    assert pictures[4].n_frames == len(crash.trace.time_s)  # the seed that failed, to its end
     for words in ("the twin", "(2 seeds)", "1 of 2 finished", crash.trace.ending):
         assert words in page.text
     linked = {unquote(link) for link in page.values("href") if link.startswith("report_")}
@@ -119,15 +120,19 @@ def test_the_page_needs_no_other_file_and_shows_failures(lap, crash, tmp_path):
 
 @pytest.mark.filterwarnings("error")
 def test_awkward_names_stay_text_and_never_collide(crash, tmp_path):
-    names = ['<b>&"é" $x^$, 車', "_a b", "_a&b", "_A B", "x" * 250]
+    names = ['<b>&"é" $x^$, 車', "_a b", "_a&b", "_A B", "x" * 250, "=1+1"]
     tracks = [Track("$\\t$ <i>", crash.track.points * size) for size in (1, 1.01)]
-    each = [replace(crash, name=name, track=track) for name in names for track in tracks]
+    each = [
+        replace(crash, name=name, track=track, drives=[crash.metrics | {"policy": name}])
+        for name in names
+        for track in tracks
+    ]
     page = Page(write_report(each, tmp_path))
     assert names[0] in page.text and "$\\t$ <i> (2)" in page.text
     assert not {"b", "i"} & {tag for tag, _ in page.tags}
-    assert len({path.name.lower() for path in tmp_path.glob("report_trace_*")}) == 10
+    assert len({path.name.lower() for path in tmp_path.glob("report_trace_*")}) == 12
     with (tmp_path / "report_table.csv").open() as file:
-        assert [row["policy"] for row in csv.DictReader(file)] == names * 2
+        assert [row["policy"] for row in csv.DictReader(file)] == [*names[:-1], "'=1+1"] * 2
 
 
 def test_a_second_report_replaces_only_the_first_ones_files(crash, tmp_path):
@@ -140,45 +145,84 @@ def test_a_second_report_replaces_only_the_first_ones_files(crash, tmp_path):
     assert {path.read_text() for path in own} == {"mine"}
 
 
-def test_a_retina_policy_has_no_action_plot_and_no_point(crash, tmp_path):
-    policy = TablePolicy(SETTINGS.replace(retina=True), crash.policy.table)
-    assert (
-        "Action by offset"
-        not in write_report([replace(crash, policy=policy)], tmp_path).read_text()
-    )
-    assert np.array_equal(marked_frames(crash.trace, policy), crash.trace.frames)
+@pytest.mark.parametrize(
+    "reads", [{"retina": True}, {"observe_speed": True}, {"look_ahead_m": (1, 2)}]
+)
+def test_there_is_no_action_plot_where_its_inputs_would_be_made_up(crash, tmp_path, reads):
+    policy = TablePolicy(SETTINGS.replace(**reads), crash.policy.table)
+    page = write_report([replace(crash, policy=policy)], tmp_path)
+    assert "Action by offset" not in page.read_text()
+
+
+def filmed(policy, offset, **changes):
+    film = Film(None, policy.with_settings(SETTINGS.replace(**changes)))
+    film(np.zeros((120, 160, 3), np.uint8), np.array([offset]))
+    return np.array(film.frames[0])
 
 
 def test_the_ring_is_drawn_where_the_offset_says(crash):
     # For a level 90-degree camera, an offset of 0.5 is a quarter of the width right of the middle.
-    black = np.zeros((120, 160, 3), np.uint8)
-    trace = replace(crash.trace, frames=[black] * 2, offsets=np.array([[0.5], [np.nan]]))
-    seen, unseen = marked_frames(
-        trace, crash.policy.with_settings(SETTINGS.replace(camera_pitch_rad=0))
-    )
+    seen = filmed(crash.policy, 0.5, camera_pitch_rad=0)
     rows, columns = seen[..., 2].nonzero()  # only the ring has any blue
     assert (columns.mean(), rows.mean()) == pytest.approx((119.5, 59.5 + 80 * 0.35), abs=1)
-    assert not unseen[..., 2].any()
+    assert not filmed(crash.policy, np.nan)[..., 2].any()
+    assert not filmed(crash.policy, 0.5, retina=True).any()
+
+
+def test_a_film_ends_with_the_last_frame_and_holds_no_large_one(crash, tmp_path):
+    film = Film(tmp_path, crash.policy)
+    for step in range(FRAMES + 50):
+        film(np.full((2000, 100, 3), 200 * (step == FRAMES + 49), np.uint8), np.zeros(1))
+    assert (len(film.frames), film.frames[0].size) == (FRAMES, (16, 320))
+    video = Image.open(film.save())
+    video.seek(video.n_frames - 1)
+    assert video.getpixel((8, 8))[0] == pytest.approx(200, abs=5)
 
 
 def test_action_by_offset_reads_a_table(lap):
-    commands = commands_by_offset(lap.policy, np.array([-0.5, 0, 0.5]), 3)
+    commands = commands_by_offset(lap.policy, np.array([-0.5, 0, 0.5]))
     assert commands.tolist() == [[2, 1], [3, 0], [2, -1]]
 
 
 def test_action_by_offset_ignores_what_a_pid_saw_before():
-    settings = SETTINGS.replace(continuous=True, look_ahead_m=(1, 2))
-    zero = np.zeros(2)
-    policy = PidPolicy(settings, Gains(np.array([0.2, 0.1]), zero, np.ones(2), zero))
-    policy.act(np.ones((1, 2)))
+    zero = np.zeros(1)
+    policy = PidPolicy(SETTINGS.replace(continuous=True), Gains(zero + 0.3, zero, zero + 1, zero))
+    policy.act(np.ones((1, 1)))
     # A curvature of 0.3 x 0.5 at 3 m/s.
-    assert commands_by_offset(policy, np.array([0.5]), 3)[0] == pytest.approx([3, -0.45])
+    assert commands_by_offset(policy, np.array([0.5]))[0] == pytest.approx([3, -0.45])
 
 
-def test_action_by_offset_gives_a_network_its_speed():
-    turns_left_when_fast = Layer(np.array([[0, 0, 0], [-1, 1, 0.0]]), np.zeros(3), "linear")
-    policy = NetworkPolicy(SETTINGS.replace(observe_speed=True), [turns_left_when_fast], b"")
-    assert [commands_by_offset(policy, np.zeros(1), mps)[0, 1] for mps in (1, 2)] == [0, 1]
+def test_the_interval_of_a_share_is_wilsons():
+    # Newcombe's worked examples.
+    assert share_interval(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
+    assert share_interval(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
+
+
+def test_the_corners_are_the_tightest_and_apart():
+    angle = np.linspace(0, 2 * np.pi, 20_000)
+    outline = 40 * np.cos(angle) + 10j * np.sin(angle)
+    along = np.append(0, np.abs(np.diff(outline)).cumsum())
+    even = np.interp(np.linspace(0, along[-1], 500, endpoint=False), along, outline)
+    track = Track("even", np.column_stack([even.real, even.imag]))
+    x = track.points[overlays.tightest_corners(track), 0]
+    assert sorted(x[:2]) == pytest.approx([-40, 40], abs=0.1) and abs(x[2]) < 35
+
+
+def test_a_study_states_its_settings_and_films_its_first_failure(tmp_path):
+    given = {"sim": "twin", "track": "oval", "light": 0.5, "starts": 2, "out": tmp_path}
+    drives = evaluate("pid", "race_pid", vary={"delay_s": [0, 0.9]}, **given)
+    assert drives[0]["settings"].items() >= {"light": 0.5, "delay_s": 0}.items()
+    assert "image_width" not in drives[0]["settings"]
+    with (tmp_path / "report_table.csv").open() as file:
+        assert [json.loads(row["settings"]) for row in csv.DictReader(file)] == [
+            each["settings"] for each in drives
+        ]
+    text = " ".join(Page(tmp_path / "report.html").text.split())
+    header, _, rest = text.partition("Ranking")
+    assert "light: 0.5" in header and "image_width: 320" in rest
+    assert "pid: lost the line, from 0 m, with delay_s = 0.9" in rest
+    assert Image.open(tmp_path / "report_robustness_oval.png").format == "PNG"
+    assert not list(tmp_path.glob(".*"))
 
 
 def test_a_million_episodes_become_a_few_means():
@@ -215,7 +259,7 @@ def test_training_leaves_a_learning_curve_even_if_stopped_before_any_episode(tmp
 def test_the_maps_and_their_titles_fit_the_picture_and_keep_apart(count, monkeypatch):
     figures = []
     monkeypatch.setattr(plots, "png", lambda figure: figures.append(figure) or png(figure))
-    (result,) = results.drive_all({"pid": load_policy("pid", sim="twin")})
+    (result,) = results.drive_all([Entrant("pid", load_policy("pid", sim="twin"))])
     plots.path_plot({f"seed_{i}": result for i in range(count)})
     (figure,) = figures
     boxes = [axes.get_tightbbox() for axes in figure.axes]
