@@ -18,8 +18,7 @@ from sensor_msgs.msg import Image
 
 from benchmarks.tools import Row
 from f1_follow_line.ros.graph import executor_for
-from f1_follow_line.ros.images import image_message
-from f1_follow_line.ros.messages import CMD_VEL, IMAGE, LINE, header
+from f1_follow_line.ros.messages import CMD_VEL, IMAGE, LINE, header, image_message
 from f1_follow_line.ros.node_group import NODE_ENVIRONMENT
 from f1_follow_line.system.processes import ProcessGroup, python_command
 
@@ -66,6 +65,7 @@ class Pipeline:
         """Publish a frame, and return the seconds to its command: NaN if none came in a period."""
         while (left_s := until_s - time.perf_counter()) > 0:
             self._executor.spin_once(left_s)
+        self._image.data[0] = (self._image.data[0] + 1) % 256  # or the picture would be frozen
         self._image.header, self._received_s = header(time.time_ns(), ""), np.nan
         sent_s = time.perf_counter()
         self._camera.publish(self._image)

@@ -7,7 +7,7 @@ from launch import LaunchDescription
 def generate_launch_description() -> LaunchDescription:
     return describe(
         __file__,
-        lambda given: (["trainer"], given),
+        lambda given: {"trainer": given},
         sim="gazebo, realtime, ros or twin [gazebo]",
         out="the run folder to make",
         resume="a run folder to carry on from",

@@ -2,19 +2,21 @@
 
 import time
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 from f1_follow_line.nodes.plan import plan_drive
 from f1_follow_line.ros.node_group import NodeGroup
+from f1_follow_line.system.processes import before_halting, suspended
 
 
 def drive(policy: str, config: str | None, given: dict[str, Any]) -> None:
     """Drive until KeyboardInterrupt, or raise an F1Error when a node ends."""
-    names, parameters = plan_drive(policy, config, given)
-    print(f"sim={parameters['sim']}, under {parameters['namespace']}. Ctrl-C stops.", flush=True)
+    plan = plan_drive(policy, config, given)
+    print("sim={sim}, under {namespace}. Ctrl-C stops.".format(**plan["driver"]), flush=True)
     with closing(NodeGroup()) as nodes:
-        for name in names:
-            nodes.start(name, parameters)
-        while True:
-            nodes.check()
-            time.sleep(0.1)
+        started = {name: nodes.start(name, parameters) for name, parameters in plan.items()}
+        with before_halting(partial(suspended, started["driver"])):
+            while True:
+                nodes.check()
+                time.sleep(0.1)

@@ -3,7 +3,7 @@
 import logging
 import signal
 import sys
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.context import Context
@@ -11,12 +11,14 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from f1_follow_line.errors import F1Error, SettingsError
-from f1_follow_line.policies.base import Policy
-from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.ros.graph import executor_for, remap_arguments
 from f1_follow_line.ros.node_group import as_text
 from f1_follow_line.settings import Settings, usage
 from f1_follow_line.settings.reading import load_settings
+from f1_follow_line.sim import simulator_kind
+
+if TYPE_CHECKING:
+    from f1_follow_line.policies.base import Policy
 
 ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -25,19 +27,32 @@ WAKE_S = 0.05  # Python sees a signal only when the executor's wait returns
 Given = dict[str, Any]
 
 
-def policy_from(name: str, config: str | None, given: Given) -> Policy:
+def _narrowed(settings: Settings) -> Settings:
     """Parameters serve several nodes, as a settings file does, so they may hold more."""
+    return usage.without(usage.OF_SIMULATORS - simulator_kind(settings).honours, settings)
+
+
+def policy_from(given: Given) -> "Policy":
+    from f1_follow_line.policies.loading import load_policy  # which not every node needs
+
+    given = dict(given)
+    name, config = given.pop("policy"), given.pop("config", None)
     load_settings(**given)
-    return load_policy(name, config, **usage.only(usage.EVALUATION, given))
+    policy = load_policy(name, config, **usage.only(usage.EVALUATION, given))
+    return policy.with_settings(_narrowed(policy.settings))
 
 
 def settings_from(given: Given) -> Settings:
     """Return the settings among a node's parameters, on top of its policy's if it names one."""
+    if "policy" in given:
+        return policy_from(given).settings
     given = dict(given)
-    policy, config = given.pop("policy", None), given.pop("config", None)
-    if policy:
-        return policy_from(policy, config, given).settings
-    return load_settings(config, **given)
+    return _narrowed(load_settings(given.pop("config", None), **given))
+
+
+def shown(settings: Settings, given: Given) -> Given:
+    """Return parameters that give the same node again."""
+    return dict(settings) | usage.only(["policy", "config"], given)
 
 
 class F1Node(Node):
@@ -46,21 +61,19 @@ class F1Node(Node):
     NAME: ClassVar[str]
     LIVE: ClassVar[tuple[str, ...]] = ()
 
-    def __init__(self, context: Context, settings: Settings, shown: Given | None = None) -> None:
+    def __init__(self, context: Context, settings: Settings, parameters: Given) -> None:
         remaps = remap_arguments(settings.remap)
         super().__init__(self.NAME, context=context, namespace=settings.namespace, cli_args=remaps)
         self.settings, self.stopping = settings, False
+        self.interruptible = False  # while it runs code that may never return
         logging.getLogger("f1_follow_line").handlers = [RosLog(self.get_logger())]
-        for name, value in (dict(settings) if shown is None else shown).items():
+        for name, value in parameters.items():
             field = Settings.model_fields.get(name)
             about = ParameterDescriptor(dynamic_typing=True, read_only=name not in self.LIVE)
             about.description = field.description if field else ""
             plain = value if isinstance(value, int | float) else as_text(value)
             self.declare_parameter(name, plain, about, ignore_override=True)
         self.add_on_set_parameters_callback(self._on_set)
-
-    def is_remapped(self, topic: str) -> bool:
-        return self.resolve_topic_name(topic) != self.resolve_topic_name(topic, only_expand=True)
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
@@ -134,9 +147,10 @@ def run_node(kind: Any) -> None:
 
     def stop(*_: Any) -> None:
         """rclpy's own handler would shut the context down before the car is told to stop."""
-        if node is None:
+        if node:
+            node.stopping = True
+        if node is None or node.interruptible:
             raise KeyboardInterrupt
-        node.stopping = True
 
     for number in SIGNALS:
         signal.signal(number, stop)

@@ -2,23 +2,19 @@
 
 import logging
 import math
-import time
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import PolygonStamped
-from nav_msgs.msg import Odometry
 from rclpy.context import Context
 from std_srvs.srv import SetBool
 
 from f1_follow_line.errors import F1Error
 from f1_follow_line.geometry import Array
-from f1_follow_line.nodes.base import F1Node, Given, policy_from, run_node
+from f1_follow_line.nodes.base import F1Node, Given, policy_from, run_node, shown
 from f1_follow_line.nodes.plan import DEFAULT_POLICY, require_driving_sim
 from f1_follow_line.ros import messages
-from f1_follow_line.ros.graph import REMINDER_S, Feed, Reminder, steady_timer
-from f1_follow_line.ros.wheels import Wheels
+from f1_follow_line.ros.graph import REMINDER_S, Reminder, steady_timer
+from f1_follow_line.ros.robot import Robot, Sight
 from f1_follow_line.sim import simulator_kind
 from f1_follow_line.task.line_watch import LineWatch
 from f1_follow_line.task.observations import Senses
@@ -31,32 +27,24 @@ class Driver(F1Node):
     LIVE = ("max_speed",)
 
     def __init__(self, context: Context, given: Given) -> None:
-        given = {"sim": "ros", **given}  # unless told otherwise, this may be a real robot
-        name, config = given.pop("policy", DEFAULT_POLICY), given.pop("config", None)
-        self._policy = policy_from(name, config, given)
-        settings = self._policy.settings
+        # Unless it is told otherwise, this may be a real robot.
+        given = {"sim": "ros", "policy": DEFAULT_POLICY, **given}
+        self._policy = policy_from(given)
+        settings, reads = self._policy.settings, self._policy.observation
         require_driving_sim(settings)
-        super().__init__(context, settings)
-        self._watch, observation = LineWatch(settings), self._policy.observation
-        self._wheels, self._remind = Wheels(self, settings), Reminder()
-        self._enabled, self._line_s = True, time.monotonic()
-        self._motion = math.nan, math.nan  # m/s and rad/s
-        self._needs_odometry = observation.reads_motion
-        if self._needs_odometry:
-            self._odometry = Feed(self, [(messages.ODOM, Odometry)], self._on_odometry)
-        if observation.reads_picture:
-            from f1_follow_line.ros.images import CameraFeed  # OpenCV is large
-
-            self._input: Feed = CameraFeed(self, self._on_frame)
-        else:
-            self._input = Feed(self, [(messages.LINE, PolygonStamped)], self._on_line)
+        super().__init__(context, settings, shown(settings, given))
+        self._ours = simulator_kind(settings).can_be_placed
+        self._robot = Robot(self, settings, reads.reads_line, reads.reads_motion, self._ours)
+        self._watch, self._remind, self._enabled = LineWatch(settings), Reminder(), True
+        self._time_s: float | None = None  # since this drive began
         self.create_service(SetBool, "enable", self._on_enable)
-        log.info("Driving with %s on %s.", name, self.resolve_topic_name(messages.CMD_VEL))
+        topic = self.resolve_topic_name(messages.CMD_VEL)
+        log.info("Driving with %s on %s.", given["policy"], topic)
         self._ask_for_max_speed()
         steady_timer(self, REMINDER_S, self._ask_for_max_speed)
 
     def _needs_max_speed(self) -> bool:
-        return not simulator_kind(self.settings).can_be_placed and self.settings.max_speed is None
+        return not self._ours and self.settings.max_speed is None
 
     def _ask_for_max_speed(self) -> None:
         if self._needs_max_speed():
@@ -65,66 +53,78 @@ class Driver(F1Node):
 
     def change(self, name: str, value: Any) -> None:
         super().change(name, value)
-        self._wheels.max_speed = self.settings.max_speed
+        self._robot.wheels.max_speed = self.settings.max_speed
+        self._robot.guard.forget()  # the frames' age may matter now
 
     def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         self._enabled = request.data
         if not self._enabled:
-            self._wheels.stop()
+            self._robot.wheels.stop()
         response.success, response.message = True, "enabled" if self._enabled else "disabled"
         log.info("The driver is %s.", response.message)
         return response
 
-    def _on_odometry(self, odometry: Odometry) -> None:
-        self._motion = messages.odometry_motion(odometry)
+    def run(self) -> None:
+        robot, before = self._robot, None
+        with robot.running():
+            while not self.stopping:
+                with robot.news:
+                    sight, jumped = robot.wait(lambda: robot.sight), robot.jumped
+                    robot.sight, robot.jumped = None, False
+                if sight:
+                    if jumped:
+                        self._watch.reset()
+                        self._time_s = None
+                    self._drive(sight, before or sight)
+                    before = sight
 
-    def _on_line(self, line: PolygonStamped) -> None:
-        elapsed_s, self._line_s = self._input.received_s - self._line_s, self._input.received_s
-        if self._input.jumped:
-            self._watch.reset()
+    def _drive(self, sight: Sight, before: Sight) -> None:
+        reads, robot = self._policy.observation, self._robot
+        offsets: Array = np.full((1, len(self.settings.distances_m)), np.nan)
+        if reads.reads_line:
+            try:
+                offsets[0] = messages.line_offsets(sight.message, self.settings.distances_m)
+            except F1Error as error:
+                return self._halt(str(error))
+            offsets, lost = self._watch(offsets, sight.arrived_s - before.arrived_s)
+            if lost[0]:
+                return self._halt("the line is lost.")
+        odometry = robot.odometry(sight)
+        motion = messages.odometry_motion(odometry) if odometry else (math.nan, math.nan)
+        if reads.reads_motion and not math.isfinite(sum(motion)):
+            return self._halt(f"this policy needs the speed from {robot.odometry_feed.topic}.")
+        if not self._may_drive():
+            self._time_s = None
+            return
+        if self._time_s is None:
+            self._policy.reset()
+        self._time_s = 0.0 if self._time_s is None else self._time_s + sight.seconds_since(before)
+        speed, turn, time_s = np.array([*motion, self._time_s])[:, None]
+        senses = Senses(offsets, speed, turn, time_s, lambda _: self._frame(sight))
+        self.interruptible = True
         try:
-            offsets = messages.line_offsets(line, self.settings.distances_m)
-        except F1Error as error:
-            return self._halt(str(error))
-        if self._needs_odometry:
-            age_s = time.monotonic() - self._odometry.received_s
-            if age_s > messages.MAX_ODOMETRY_AGE_S or not math.isfinite(sum(self._motion)):
-                return self._halt(f"this policy needs the speed from {self._odometry.topic}.")
-        held, lost = self._watch(offsets[None], elapsed_s)
-        if lost[0]:
-            return self._halt("the line is lost.")
-        self._drive(held, lambda _: np.empty(0), line)
+            linear, angular = self._policy.drive(senses)[0].tolist()
+        finally:
+            self.interruptible = False
+        if self._may_drive():
+            robot.send(linear, angular, sight)
 
-    def _on_frame(self, image: Any) -> None:
-        from f1_follow_line.ros.images import to_rgb
-
-        try:
-            frame = to_rgb(image)
-        except F1Error as error:
-            return self._halt(str(error))
-        self._drive(np.empty((1, 0)), lambda _: frame, image)
+    def _frame(self, sight: Sight) -> Array:
+        """Wait for it, while the watchdog keeps the car still."""
+        while not self._robot.wait(lambda: self._robot.has_frame(sight)):
+            if self.stopping:
+                raise KeyboardInterrupt
+        return self._robot.frame(sight)
 
     def _may_drive(self) -> bool:
         """While it may not, the driver leaves `cmd_vel` to others, such as a joystick."""
         return self._enabled and not self._needs_max_speed()
 
-    def _drive(self, offsets: Array, frame: Callable[[int], Array], source: Any) -> None:
-        if self._may_drive():
-            if self._input.jumped or not self._wheels.moving:
-                self._policy.reset()
-            speed, turn, time_s = np.array([*self._motion, time.monotonic()])[:, None]
-            linear, angular = self._policy.drive(Senses(offsets, speed, turn, time_s, frame))[
-                0
-            ].tolist()
-            self._wheels.send(linear, angular, messages.stamp_ns(source))
-
     def _halt(self, reason: str) -> None:
+        self._time_s = None
         if self._may_drive():
-            self._wheels.stop()
+            self._robot.wheels.stop()
         self._remind(f"Standing still: {reason}")
-
-    def close(self) -> None:
-        self._wheels.close()
 
 
 def main() -> None:

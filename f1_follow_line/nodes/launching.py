@@ -22,12 +22,13 @@ LAUNCH_OWN = ("launch-prefix", "launch-prefix-filter", "emulate_tty")
 SAVING_TIME_S = 60  # between SIGTERM and SIGKILL, for training to write its checkpoint
 
 # From the arguments that were given, to the nodes' names and their parameters.
-Plan = Callable[[dict[str, str]], tuple[Sequence[str], Mapping[str, Any]]]
+Plan = Callable[[dict[str, str]], Mapping[str, Mapping[str, Any]]]
 
 
 def describe(file: str, plan: Plan, **own: str) -> LaunchDescription:
     """Declare `own` arguments, with their descriptions, and every setting; then start the plan."""
     described = {**own, "config": "a preset's name or a YAML file of settings"}
+    described["use_sim_time"] = "true makes the nodes' clocks follow `clock` [false]"
     for group in GROUPS:
         for name, field in group.model_fields.items():
             described.setdefault(name, f"{field.description} [{shown_default(field.default)}]")
@@ -36,8 +37,14 @@ def describe(file: str, plan: Plan, **own: str) -> LaunchDescription:
         if _is_top_level(Path(file)):
             _refuse_unknown(context.argv, list(described))
         values = context.launch_configurations
-        nodes, parameters = plan({name: values[name] for name in described if values[name]})
-        return [_node(name, parameters) for name in nodes]
+        given = {name: values[name] for name in described if values[name]}
+        sim_time = given.pop("use_sim_time", None)
+        if sim_time and sim_time.lower() not in ("true", "false"):
+            raise SettingsError(f"use_sim_time is {sim_time!r}: use true or false.")
+        own = {"use_sim_time": sim_time.lower() == "true"} if sim_time else {}
+        nodes = plan(given)
+        remaps = [("/clock", "clock")] if "simulator" in nodes else []
+        return [_node(name, parameters, own, remaps) for name, parameters in nodes.items()]
 
     arguments = [
         DeclareLaunchArgument(name, default_value="", description=description)
@@ -59,7 +66,9 @@ def _refuse_unknown(arguments: Sequence[str], known: Sequence[str]) -> None:
             raise SettingsError(f"unknown argument {name}.{suggestion(name, known)}")
 
 
-def _node(name: str, parameters: Mapping[str, Any]) -> Node:
+def _node(
+    name: str, parameters: Mapping[str, Any], own: Mapping[str, bool], remaps: list[tuple[str, str]]
+) -> Node:
     def on_exit(event: Any, context: LaunchContext) -> Shutdown | None:
         # Only an exception gives launch a non-zero exit code. It shuts the rest down too.
         if event.returncode > 0 or (event.returncode and not context.is_shutdown):
@@ -72,7 +81,8 @@ def _node(name: str, parameters: Mapping[str, Any]) -> Node:
         executable=name,
         exec_name=name,  # or the log would call it setpriv
         namespace=parameters.get("namespace", "").lstrip("/") or None,
-        parameters=[text] if text else None,
+        parameters=[{**text, **own}] if text or own else None,
+        remappings=remaps,
         output="screen",
         additional_env=NODE_ENVIRONMENT,
         # Launch leaves its nodes running when it gets SIGTERM or SIGKILL.

@@ -3,6 +3,7 @@
 from typing import Any
 
 from f1_follow_line.errors import SettingsError
+from f1_follow_line.policies.base import KEPT
 from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.ros.node_group import choose_namespace
 from f1_follow_line.settings import Settings, usage
@@ -19,10 +20,8 @@ def require_driving_sim(settings: Settings) -> None:
         )
 
 
-def plan_drive(
-    policy: str, config: str | None, given: dict[str, Any]
-) -> tuple[list[str], dict[str, Any]]:
-    """Check everything, and return the nodes to start, in order, and the parameters of them all."""
+def plan_drive(policy: str, config: str | None, given: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Check everything, and return the nodes to start, in order, with their parameters."""
     loaded = load_policy(policy, config, **given)
     settings = loaded.settings
     if given.get("sim") is None and simulator_kind(settings).lockstep:
@@ -33,17 +32,14 @@ def plan_drive(
         "" if own_world else "track road_width_m seed"
     )
     usage.refuse_ignored(f"driving with sim={settings.sim}", ignored, settings, given)
-    nodes = ["perception", "driver"] if loaded.observation.reads_line else ["driver"]
+    shared = {**given, "sim": settings.sim, "namespace": choose_namespace(settings, own_world)}
+    shared |= {"config": config} if config else {}
+    nodes = {}
     if own_world:
-        from f1_follow_line.track.selection import (
-            load_tracks,  # brings SciPy, which the driver must not
-        )
+        from f1_follow_line.track.selection import load_tracks  # SciPy, which a robot may lack
 
         load_tracks(settings)
-        nodes.insert(0, "simulator")
-    chosen = {
-        "policy": policy,
-        "sim": settings.sim,
-        "namespace": choose_namespace(settings, own_world),
-    }
-    return nodes, {**given, **chosen, **({"config": config} if config else {})}
+        # The policy's camera in place of the policy, which may bring large libraries.
+        nodes["simulator"] = {name: getattr(settings, name) for name in KEPT} | shared
+    names = ["perception", "driver"] if loaded.observation.reads_line else ["driver"]
+    return nodes | {name: {**shared, "policy": policy} for name in names}

@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 import numpy as np
+import yaml
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.context import Context
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -13,7 +14,7 @@ from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
 from f1_follow_line.errors import SettingsError
-from f1_follow_line.nodes.base import F1Node, Given, run_node, settings_from
+from f1_follow_line.nodes.base import F1Node, Given, run_node, settings_from, shown
 from f1_follow_line.nodes.lap_log import LapLog
 from f1_follow_line.nodes.telemetry import Telemetry
 from f1_follow_line.ros import messages
@@ -35,15 +36,18 @@ class Simulator(F1Node):
     NAME = "simulator"
 
     def __init__(self, context: Context, given: Given) -> None:
+        start = given.pop("start", None)
         settings = settings_from({"sim": "realtime", **given})
         if settings.sim != "realtime":
             raise SettingsError(f"sim is {settings.sim}, and this node is the realtime simulator.")
         settings = for_simulator(settings, {})
         self._tracks = load_tracks(settings)
-        super().__init__(context, settings)
+        super().__init__(context, settings, shown(settings, given))
         self._start = [*self._tracks[0].pose_at(0.0, settings.reverse).tolist(), 0.0]
+        if start:
+            self.change("start", yaml.safe_load(start))
         about = ParameterDescriptor(description=START_HELP, dynamic_typing=True)
-        self.declare_parameter("start", self._start, about)
+        self.declare_parameter("start", self._start, about, ignore_override=True)
         self._time_ns = 0
         self._telemetry = Telemetry(self, settings)
         self._clock_publisher = self.create_publisher(Clock, "clock", 1)

@@ -1,16 +1,17 @@
 """Publishing what a simulated car sees and where it is."""
 
+import math
 from collections.abc import Callable
 
 from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CameraInfo, Image
 
 from f1_follow_line.geometry import Array
 from f1_follow_line.perception.camera import Camera
 from f1_follow_line.ros import messages
-from f1_follow_line.ros.images import image_message
 from f1_follow_line.settings import Settings
 from f1_follow_line.sim.base import Reading
 
@@ -29,6 +30,10 @@ class Telemetry:
         self._odometry = node.create_publisher(Odometry, prefix + messages.ODOM, 10)
         self._tf = TFMessage and node.create_publisher(TFMessage, prefix + "tf", 10)
         self._lens = messages.camera_info_message(Camera.from_settings(settings))
+        if TFMessage:
+            latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+            static = node.create_publisher(TFMessage, prefix + "tf_static", latched)
+            static.publish(TFMessage(transforms=camera_transforms(settings)))
 
     def publish(self, time_ns: int, reading: Reading, frame: Callable[[int], Array]) -> None:
         if any(each and each.get_subscription_count() for each in (self._odometry, self._tf)):
@@ -41,7 +46,20 @@ class Telemetry:
         if self._info.get_subscription_count():
             self._info.publish(self._lens)
         if self._image.get_subscription_count():
-            self._image.publish(image_message(frame(0), self._lens.header))
+            self._image.publish(messages.image_message(frame(0), self._lens.header))
+
+
+def camera_transforms(settings: Settings) -> list[TransformStamped]:
+    """The car's own frame lies below its lens, whose z is ahead, x to the right and y down."""
+    ground, lens = (
+        TransformStamped(header=messages.header(0, messages.CAR_FRAME), child_frame_id=frame)
+        for frame in (messages.LINE_FRAME, messages.CAMERA_FRAME)
+    )
+    lens.transform.translation.z, q = settings.camera_height_m, lens.transform.rotation
+    half = (math.pi / 2 + settings.camera_pitch_rad) / 2  # of the tilt from straight up
+    q.y, q.w = math.sin(half) / math.sqrt(2), math.cos(half) / math.sqrt(2)
+    q.x, q.z = -q.y, -q.w
+    return [ground, lens]
 
 
 def _transform(odometry: Odometry) -> TransformStamped:

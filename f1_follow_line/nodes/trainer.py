@@ -12,8 +12,7 @@ from f1_follow_line.nodes.telemetry import Telemetry
 from f1_follow_line.perception.camera import Camera
 from f1_follow_line.perception.drawing import draw_points
 from f1_follow_line.ros import messages
-from f1_follow_line.ros.graph import spinning
-from f1_follow_line.ros.images import image_message
+from f1_follow_line.ros.graph import is_remapped, spinning
 from f1_follow_line.ros.node_group import choose_namespace
 from f1_follow_line.settings import Settings
 from f1_follow_line.settings.reading import load_settings
@@ -45,7 +44,7 @@ class Trainer(F1Node):
 
     def _remaps(self) -> list[str]:
         """Hand this node's remappings on to the nodes that talk to the robot."""
-        names = filter(self.is_remapped, ROBOT_TOPICS)
+        names = (name for name in ROBOT_TOPICS if is_remapped(self, name))
         return [f"{name}:={self.resolve_topic_name(name)}" for name in names]
 
     def run(self) -> None:
@@ -81,7 +80,7 @@ class View:
             columns, rows = zip(*points, strict=True)
             picture = draw_points(simulator.frame(0), rows, columns)
             header = messages.header(self._time_ns, messages.CAMERA_FRAME)
-            self._debug.publish(image_message(picture, header))
+            self._debug.publish(messages.image_message(picture, header))
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ from f1_follow_line.ros.messages import stamp_ns
 
 JUMP_NS = 1_000_000_000  # after a gap this long, earlier frames say nothing about the next
 LOOK_INTERVAL_S = 0.25
+SILENCE_S = 2.0  # after this, another source of the same messages is tried
 FIRST_REMINDER_S, REMINDER_S = 2.0, 10.0
 BEST_EFFORT_HINT = " Large best-effort messages are often lost: publish them reliably."
 
@@ -33,6 +34,10 @@ def remap_arguments(rules: Sequence[str]) -> list[str]:
     return ["--ros-args", *(word for rule in rules for word in ("-r", rule))]
 
 
+def is_remapped(node: Node, topic: str) -> bool:
+    return bool(node.resolve_topic_name(topic) != node.resolve_topic_name(topic, only_expand=True))
+
+
 def executor_for(node: Node) -> SingleThreadedExecutor:
     executor = SingleThreadedExecutor(context=node.context)
     executor.add_node(node)
@@ -40,13 +45,17 @@ def executor_for(node: Node) -> SingleThreadedExecutor:
 
 
 @contextmanager
-def spinning(node: Node) -> Iterator[None]:
+def spinning(node: Node, on_failure: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Run a node's callbacks in a thread, while the caller does something else."""
     executor, done = executor_for(node), Event()
 
     def spin() -> None:
-        while not done.is_set():
-            executor.spin_once()
+        try:
+            while not done.is_set():
+                executor.spin_once()
+        except BaseException:
+            on_failure()
+            raise
 
     thread = Thread(target=spin, daemon=True)
     thread.start()
@@ -74,7 +83,8 @@ class Feed:
     """Passes on the newest message of a topic, subscribed in the way that its publishers offer.
 
     `sources` are the (topic, type) pairs that will do, the best first. A message that repeats
-    the last one's stamp is dropped. An `optional` feed drops nothing and never complains.
+    the last one's stamp is dropped, unless that is zero. An `optional` feed drops nothing and
+    never complains.
     """
 
     def __init__(
@@ -93,6 +103,7 @@ class Feed:
         self._complain_s, self._level = time.monotonic() + FIRST_REMINDER_S, logging.INFO
         self._subscription: Any = None
         self._choice: tuple[Any, ...] = ()
+        self._chosen_s, self._best = 0.0, self._sources[0]
         self._look()
         steady_timer(node, LOOK_INTERVAL_S, self._look)
 
@@ -105,11 +116,16 @@ class Feed:
         if latched:
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
         self.topic, self._reliable = topic, reliable
-        self._choice = topic, kind, reliable, latched
+        self._choice, self._chosen_s = (topic, kind, reliable, latched), time.monotonic()
         self._subscription = self._node.create_subscription(kind, topic, self._take, qos)
 
     def _look(self) -> None:
         """A reliable subscriber gets nothing from a best-effort publisher, so match them."""
+        if (
+            self._subscription
+            and time.monotonic() > max(self.received_s, self._chosen_s) + SILENCE_S
+        ):
+            self._sources.sort(key=lambda source: source == self._choice[:2])  # it goes last
         for topic, kind in self._sources:
             offers = [
                 publisher.qos_profile
@@ -125,7 +141,7 @@ class Feed:
                     self._subscribe(*choice)
                 break
         if not self._subscription:  # best-effort suits any publisher that may come
-            self._subscribe(*self._sources[0], reliable=False, latched=False)
+            self._subscribe(*self._best, reliable=False, latched=False)
         self._publishers = len(offers)
         if not self._optional and (now := time.monotonic()) > self._complain_s:
             log.log(self._level, "Waiting for %s: %s", self.topic, self._why_silent())
@@ -133,7 +149,7 @@ class Feed:
 
     def _why_silent(self) -> str:
         if not self._publishers:
-            return f"nothing publishes {self._sources[0][1].__name__} there."
+            return f"nothing publishes {self._best[1].__name__} there."
         if self._frozen:
             return "its messages all have the same stamp."
         return "it has a publisher, but nothing arrives." + self._hint()
@@ -144,10 +160,10 @@ class Feed:
     def _take(self, message: Any, _info: Any) -> None:
         if not self._optional:
             before, self._stamp_ns = self._stamp_ns, stamp_ns(message)
-            self._frozen = self._stamp_ns == before
+            self._frozen = self._stamp_ns == before != 0
             if self._frozen:
                 return
-            self.jumped = before is None or not 0 < self._stamp_ns - before < JUMP_NS
+            self.jumped = before is None or not 0 <= self._stamp_ns - before < JUMP_NS
         self.received_s = time.monotonic()
         self._complain_s, self._level = self.received_s + FIRST_REMINDER_S, logging.WARNING
         self._receive(message)

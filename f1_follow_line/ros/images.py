@@ -1,86 +1,64 @@
-"""Camera frames to and from ROS, in whatever form the camera sends them."""
+"""A camera's frames over ROS, in whatever form it sends them."""
 
-import copy
+import zlib
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
 import cv2
 import numpy as np
-from cv_bridge import CvBridge, CvBridgeError
 from rclpy.node import Node
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
-from f1_follow_line.errors import SimulatorError
+from f1_follow_line.errors import F1Error
 from f1_follow_line.geometry import Array
-from f1_follow_line.ros.graph import Feed, Reminder
-from f1_follow_line.ros.messages import IMAGE
+from f1_follow_line.perception.encodings import to_rgb
+from f1_follow_line.perception.lens import Lens
+from f1_follow_line.ros.graph import Feed, Reminder, is_remapped
+from f1_follow_line.ros.guard import Picture
+from f1_follow_line.ros.messages import CAMERA_INFO, IMAGE
+from f1_follow_line.settings import Settings
 
-BYTES_PER_PIXEL = {"rgb8": 3, "bgr8": 3, "rgba8": 4, "bgra8": 4, "mono8": 1}
-YUV = {
-    "yuv422_yuy2": cv2.COLOR_YUV2RGB_YUY2,
-    "yuyv": cv2.COLOR_YUV2RGB_YUY2,
-    "yuv422": cv2.COLOR_YUV2RGB_UYVY,
-    "uyvy": cv2.COLOR_YUV2RGB_UYVY,
-}
 LOSS_WINDOW, MAX_LOSS = 40, 0.2  # in frames sent, and as a share of them
-
-_bridge = CvBridge()
-
-
-def to_rgb(message: Image | CompressedImage) -> Array:
-    """Return a frame as RGB: where the encoding allows, a view of the message's own bytes."""
-    compressed = isinstance(message, CompressedImage)
-    try:
-        frame = _decompressed(message) if compressed else _unpacked(message)
-    except (CvBridgeError, cv2.error, KeyError, TypeError, ValueError):
-        frame = None
-    if frame is None or frame.size == 0 or frame.dtype != np.uint8:
-        raise SimulatorError(
-            f"a {message.format if compressed else message.encoding!r} frame is damaged, or in an "
-            f"encoding other than {', '.join([*BYTES_PER_PIXEL, *YUV])}, Bayer, JPEG and PNG."
-        )
-    return frame if frame.shape[2] == 3 else np.broadcast_to(frame, (*frame.shape[:2], 3))
-
-
-def _decompressed(message: Any) -> Array | None:
-    pixels = _bridge.compressed_imgmsg_to_cv2(message)
-    return None if pixels is None else np.atleast_3d(pixels)[..., 2::-1]
-
-
-def _unpacked(message: Any) -> Array:
-    encoding = message.encoding.lower()
-    size = 2 if encoding in YUV else BYTES_PER_PIXEL.get(encoding)
-    if size is None:
-        return _bridge.imgmsg_to_cv2(message, "rgb8")
-    # Some cv_bridges ignore row padding and lack YUY2, but all can give the rows as plain bytes.
-    rows = copy.copy(message)
-    rows.encoding, rows.is_bigendian = "mono8", 0
-    rows.width = rows.step = message.step or message.width * size
-    pixels = _bridge.imgmsg_to_cv2(rows)[:, : message.width * size]
-    pixels = pixels.reshape(message.height, message.width, size)
-    if encoding in YUV:
-        return cv2.cvtColor(pixels, YUV[encoding])
-    return pixels[..., 2::-1] if encoding.startswith("bgr") else pixels[..., :3]
-
-
-def image_message(frame: Array, header: Header) -> Image:
-    """The cv_bridge on PyPI checks each byte in Python here, and fails on newer NumPys."""
-    height, width = frame.shape[:2]
-    image = Image(header=header, height=height, width=width, encoding="rgb8", step=3 * width)
-    image.data.frombytes(np.ascontiguousarray(frame).data.cast("B"))
-    return image
+BUFFERS = 8  # a stalled driver may go round its ring of old frames
+THUMBNAIL, MOVED_VALUES = (32, 24), 6
 
 
 class CameraFeed(Feed):
-    """The camera's newest Image or CompressedImage. It warns when frames are being lost."""
+    """Passes on each Image or CompressedImage with its corrected frame, and says what is wrong."""
 
-    def __init__(self, node: Node, receive: Callable[[Any], None]) -> None:
+    lens: Lens  # of the last frame
+
+    def __init__(
+        self, node: Node, settings: Settings, receive: Callable[[Any, Array], None]
+    ) -> None:
+        self._settings, self._use, self._remind = settings, receive, Reminder()
         self._first_number = self._taken = 0
-        self._remind = Reminder()
-        beside = f"{node.resolve_topic_name(IMAGE)}/compressed"
-        sources = [(IMAGE, Image), (IMAGE, CompressedImage), (beside, CompressedImage)]
-        super().__init__(node, sources, receive)
+        self._info: CameraInfo | None = None
+        self._lens_for: tuple[int, ...] = ()
+        topic = node.resolve_topic_name(IMAGE)
+        folder, _, name = topic.removesuffix("/compressed").rpartition("/")
+        self._rectified = name.startswith("image_rect")
+        beside = CAMERA_INFO if is_remapped(node, CAMERA_INFO) else f"{folder}/camera_info"
+        Feed(node, [(beside, CameraInfo)], self._on_info, optional=True)
+        sources = [(IMAGE, Image), (IMAGE, CompressedImage)]
+        super().__init__(node, [*sources, (f"{topic}/compressed", CompressedImage)], self._on_image)
+
+    def _on_info(self, info: CameraInfo) -> None:
+        info.header = Header()
+        if repr(info) != repr(self._info):  # as text, in which NaN equals NaN
+            self._info, self._lens_for = info, ()
+
+    def _on_image(self, image: Any) -> None:
+        try:
+            frame = to_rgb(image)
+            if frame.shape != self._lens_for:
+                self.lens = Lens(self._settings, frame.shape, self._info, self._rectified)
+                self._lens_for = frame.shape
+            self._use(image, self.lens(frame))
+        except F1Error as error:  # the next frame, or a camera_info, may put it right
+            self._remind("Cannot use %s: %s", self.topic, error)
 
     def _take(self, message: Any, info: Any) -> None:
         super()._take(message, info)
@@ -94,3 +72,29 @@ class CameraFeed(Feed):
             text = "Frames are being lost on %s: %d of the last %d were read.%s"
             self._remind(text, self.topic, self._taken, sent, self._hint())
         self._first_number, self._taken = number, 0
+
+
+class Changes:
+    """Tells how each frame differs from those before."""
+
+    def __init__(self) -> None:
+        self._checksums: deque[int] = deque(maxlen=BUFFERS)
+        self._before: Array | None = None  # when the picture last moved, so slow change adds up
+
+    def __call__(self, image: Any, frame: Array) -> Picture:
+        step = max(len(frame) // 120, 1)
+        sample = np.ascontiguousarray(frame[::step, ::step])
+        # A compressed file may hold the time as well as the pixels.
+        checksum = zlib.crc32(image.data if isinstance(image, Image) else sample.data)
+        repeated = checksum in self._checksums
+        self._checksums.append(checksum)
+        if repeated:
+            return Picture.REPEATED
+        small = cv2.resize(sample, THUMBNAIL, interpolation=cv2.INTER_AREA)
+        self._before = small if self._before is None else self._before
+        change: Array = cv2.absdiff(small, self._before)
+        noise = np.clip(6 * (np.median(change) + 0.5), 5, 25)  # over four standard deviations
+        if np.count_nonzero(change > noise) < MOVED_VALUES:
+            return Picture.STILL
+        self._before = small
+        return Picture.MOVED

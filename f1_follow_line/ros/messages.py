@@ -8,7 +8,7 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point32, PolygonStamped
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import CameraInfo
+from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from f1_follow_line.errors import SettingsError
@@ -23,7 +23,12 @@ IMAGE, CAMERA_INFO, LINE, DEBUG_IMAGE = (
 )
 CMD_VEL, ODOM = "cmd_vel", "odom"
 TRACK_FRAME, CAR_FRAME, CAMERA_FRAME = "odom", "base_link", "camera_optical"
-MAX_ODOMETRY_AGE_S = 0.5
+LINE_FRAME = "camera_footprint"  # on the ground below the lens: x ahead, y to the left
+
+
+def picture_topic(node: Any) -> str:
+    """Beside each line, perception says how its picture has changed."""
+    return f"{node.resolve_topic_name(LINE)}/picture"
 
 
 def stamp_ns(message: Any) -> int:
@@ -38,7 +43,7 @@ def header(time_ns: int, frame: str) -> Header:
 def line_message(stamp: Time, distances_m: Sequence[float], offsets: Array) -> PolygonStamped:
     """Offsets are positive to the right, and ROS's y is to the left."""
     line = PolygonStamped()
-    line.header.stamp, line.header.frame_id = stamp, CAR_FRAME
+    line.header.stamp, line.header.frame_id = stamp, LINE_FRAME
     each = zip(distances_m, offsets.tolist(), strict=True)
     line.polygon.points = [Point32(x=ahead, y=-offset * ahead) for ahead, offset in each]
     return line
@@ -90,19 +95,8 @@ def camera_info_message(camera: Camera) -> CameraInfo:
     return info
 
 
-def calibrated(camera: Camera, info: CameraInfo | None) -> Camera:
-    """Return `camera` with the lens that `info` describes, if it describes one."""
-    if info is None:
-        return camera
-    focal_x, _, column, _, focal_y, row, *_ = info.k.tolist()
-    if not (focal_x > 0 and focal_y > 0 and math.isfinite(focal_x + focal_y + column + row)):
-        return camera  # an uncalibrated camera sends zeros
-    # The frames may have been resized since the calibration.
-    across = camera.width / (info.width or camera.width)
-    down = camera.height / (info.height or camera.height)
-    return camera._replace(
-        focal_x_px=focal_x * across,
-        focal_y_px=focal_y * down,
-        centre_column=(column + 0.5) * across - 0.5,
-        centre_row=(row + 0.5) * down - 0.5,
-    )
+def image_message(frame: Array, header: Header) -> Image:
+    height, width = frame.shape[:2]
+    image = Image(header=header, height=height, width=width, encoding="rgb8", step=3 * width)
+    image.data.frombytes(np.ascontiguousarray(frame).data.cast("B"))
+    return image

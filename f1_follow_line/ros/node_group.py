@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import subprocess
 from collections.abc import Mapping
 from typing import Any
 
@@ -33,13 +34,15 @@ class NodeGroup:
         self._names: list[str] = []
         self.folder, self.close = self._processes.folder, self._processes.close
 
-    def start(self, name: str, parameters: Mapping[str, Any], log_level: str = "info") -> None:
+    def start(
+        self, name: str, parameters: Mapping[str, Any], log_level: str = "info"
+    ) -> subprocess.Popen[bytes]:
         arguments = ["--ros-args", "--log-level", log_level]
         for key, value in parameters.items():
             arguments += ["-p", f"{key}:={json.dumps(as_text(value), ensure_ascii=False)}"]
         command = python_command(f"nodes.{name}", *arguments)
-        self._processes.start(command, NODE_ENVIRONMENT)
         self._names.append(name)
+        return self._processes.start(command, NODE_ENVIRONMENT)
 
     def check(self) -> None:
         """Raise if a node has ended."""

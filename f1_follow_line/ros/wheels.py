@@ -3,12 +3,15 @@
 import math
 import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.duration import Duration
 from rclpy.node import Node
 
 from f1_follow_line.ros.graph import Reminder, steady_timer
+from f1_follow_line.ros.guard import Guard, limited
 from f1_follow_line.ros.messages import CAR_FRAME, CMD_VEL, header
 from f1_follow_line.settings import Settings
 
@@ -25,43 +28,46 @@ def command_type(settings: Settings) -> type[Twist] | type[TwistStamped]:
     return TwistStamped if settings.stamped else Twist
 
 
-def limited(linear: float, angular: float, max_speed: float | None) -> tuple[float, float]:
-    """Slow a command down to `max_speed`, on the same curve."""
-    if max_speed is None or abs(linear) <= max_speed:
-        return linear, angular
-    return math.copysign(max_speed, linear), angular * max_speed / abs(linear)
-
-
 class Wheels:
     """Publishes `cmd_vel`, and stops the car when no new command comes in time."""
 
-    def __init__(self, node: Node, settings: Settings) -> None:
+    def __init__(
+        self, node: Node, settings: Settings, now_ns: Callable[[], int], guard: Guard
+    ) -> None:
+        self._now_ns, self._guard = now_ns, guard
         self.max_speed, self.moving = settings.max_speed, False
         self._node, self._scale, self._type = node, settings.scale, command_type(settings)
         self._publisher = node.create_publisher(self._type, CMD_VEL, 1)
         self._lock = threading.RLock()  # the watchdog may run in another thread
-        self._stops_left = self._clock_offset_ns = 0
-        self._remind = Reminder()
+        self._stops_left, self._remind = 0, Reminder()
         self._watchdog = steady_timer(node, command_lifetime_s(settings), self._lapse)
         steady_timer(node, LOOK_INTERVAL_S, self._check_subscribers)
 
-    def send(self, linear: float, angular: float, frame_ns: int) -> None:
-        """Send a policy's answer to the frame stamped `frame_ns`."""
-        # Stamps follow the camera's clock, so they suit a robot on simulated time too.
-        self._clock_offset_ns = frame_ns - time.monotonic_ns()
+    def send(self, linear: float, angular: float, late_s: float | None, held_s: float) -> None:
+        """Send a policy's answer to a frame, whose age is as `Guard.allow` takes it."""
+        if not (math.isfinite(linear) and math.isfinite(angular)):
+            self._remind("Stopped: the policy gave NaN or infinity.")
+            return self.stop()
         with self._lock:
-            if math.isfinite(linear) and math.isfinite(angular):
-                self._publish(*limited(linear * self._scale, angular, self.max_speed))
-                self.moving, self._stops_left = True, STOP_REPEATS
-                self._watchdog.reset()
-            else:
-                self.stop()
-                self._remind("Stopped: the policy gave NaN or infinity.")
+            # With nobody to move the car, the guard would take its picture for frozen.
+            if self._publisher.get_subscription_count():
+                command = limited(linear * self._scale, angular, self.max_speed)
+                top_mps, now_s = self.max_speed or math.inf, time.monotonic()
+                self._publish(*self._guard.allow(command, top_mps, late_s, held_s, now_s))
+            self.moving, self._stops_left = True, STOP_REPEATS
+            self._watchdog.reset()
 
     def stop(self) -> None:
         with self._lock:
             self._publish(0.0, 0.0)
-            self.moving = False
+            self.moving, self._guard.command = False, (0.0, 0.0)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Stop the car, and let no other thread move it."""
+        with self._lock:
+            self.close()
+            yield
 
     def close(self) -> None:
         """Stop the car, and give the message time to arrive."""
@@ -72,8 +78,7 @@ class Wheels:
         message = twist = Twist()
         twist.linear.x, twist.angular.z = linear, angular
         if self._type is TwistStamped:
-            now_ns = self._clock_offset_ns and time.monotonic_ns() + self._clock_offset_ns
-            message = TwistStamped(header=header(now_ns, CAR_FRAME), twist=twist)
+            message = TwistStamped(header=header(self._now_ns(), CAR_FRAME), twist=twist)
         self._publisher.publish(message)
 
     def _lapse(self) -> None:

@@ -6,15 +6,18 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import weakref
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 # Leads the group and waits for its input to close, which happens however its owner ends.
 WARDEN = 'trap "" TERM HUP; read -r _; kill -TERM 0; sleep 1; rm -rf -- "$0"; kill -KILL 0'
 GRACE_S = 5
+
+_holds: list[Callable[[], AbstractContextManager[None]]] = []
 
 
 class ProcessGroup:
@@ -49,6 +52,47 @@ class ProcessGroup:
         )
         self.members.append(process)
         return process
+
+
+@contextmanager
+def before_halting(hold: Callable[[], AbstractContextManager[None]]) -> Iterator[None]:
+    """Enter `hold` before Ctrl-Z suspends this program, or an unhandled signal ends it."""
+    if threading.current_thread() is threading.main_thread():  # no other may take signals
+        for number in signal.SIGTSTP, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT:
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, _halt)
+    _holds.append(hold)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):
+            _holds.remove(hold)
+
+
+if hasattr(os, "register_at_fork"):  # a forked copy has no car to stop
+    os.register_at_fork(after_in_child=_holds.clear)
+
+
+def _halt(number: int, _frame: Any) -> None:
+    with ExitStack() as stack:
+        for hold in _holds:
+            stack.enter_context(hold())
+        if number == signal.SIGTSTP:  # which a process with no shell above it would ignore
+            return signal.raise_signal(signal.SIGSTOP)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+
+@contextmanager
+def suspended(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    """Pass Ctrl-Z on to a child, and `fg` afterwards."""
+    process.send_signal(signal.SIGTSTP)
+    try:
+        if process.returncode is None:  # it must not be woken before it is asleep
+            os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
 
 
 def usable_cores() -> list[int]:

@@ -4,7 +4,6 @@ import secrets
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager
-from itertools import count
 
 import numpy as np
 import psutil
@@ -16,11 +15,10 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 
 from f1_follow_line.ros.graph import spinning
-from f1_follow_line.ros.images import image_message
-from f1_follow_line.ros.messages import header
+from f1_follow_line.ros.messages import header, image_message
 from f1_follow_line.system.processes import ProcessGroup, python_command
 
-PATIENCE_S = 90  # reached only by a test that fails
+PATIENCE_S = 40  # reached only by a test that fails
 BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
@@ -38,6 +36,13 @@ def picture(column=None, colour=(230, 0, 0), size=(120, 160)):
     if column is not None:
         frame[:, column - 4 : column + 4] = colour
     return frame
+
+
+def live(frame, stamp):
+    """Pack a frame with scenery that passes along its top, as a frozen one would stop the car."""
+    frame = frame.copy()
+    frame[:20] = np.random.default_rng(time.time_ns()).integers(0, 256, (1, 16, 1)).repeat(10, 1)
+    return image_message(frame, stamp)
 
 
 def descendants(process):
@@ -72,7 +77,7 @@ class Camera:
 
     def __init__(self, node, topic, kind=Image, qos=1, pack=image_message):
         self.frame, self.coming, self._stamp_ns = None, [], 0
-        self.stamps = count(10**12, 50_000_000)
+        self.stamps = iter(time.time_ns, None)
         self._node, self._pack = node, pack
         self.publisher = node.create_publisher(kind, topic, qos)
         self._timer = node.create_timer(0.05, self._tick)

@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import PolygonStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
-from ros_probe import Camera, new_probe, picture, until
+from ros_probe import Camera, live, new_probe, picture, until
 from std_srvs.srv import SetBool
 
 from f1_follow_line.policies.table import TablePolicy, table_shape
 from f1_follow_line.ros import messages
+from f1_follow_line.ros.guard import Guard
 from f1_follow_line.ros.wheels import Wheels
 from f1_follow_line.settings import Settings
 from f1_follow_line.system.processes import python_command
@@ -48,7 +49,7 @@ def start_car(probe, **parameters):
     parameters = {"policy": write_policy(probe.folder), "max_speed": 1, **parameters}
     car = SimpleNamespace(probe=probe, commands=probe.listen("cmd_vel", Twist))
     car.perception, car.driver = (probe.start(n, **parameters) for n in ("perception", "driver"))
-    car.camera = Camera(probe.node, "camera/image_raw")
+    car.camera = Camera(probe.node, "camera/image_raw", pack=live)
     car.camera.frame = MIDDLE
     return car
 
@@ -65,7 +66,7 @@ def car(shared_car):
 
 
 def under_way(car):
-    car.camera.frame, car.camera.stamps = MIDDLE, count(time.time_ns(), 50_000_000)
+    car.camera.frame, car.camera.stamps = MIDDLE, iter(time.time_ns, None)
     car.commands.next(turning(1, 0))
     return car
 
@@ -208,33 +209,84 @@ def test_a_policy_that_observes_the_turn_reads_it_from_odometry(probe):
         odometry.unplug()
 
 
-RETINA_DRIVER = """
-from types import SimpleNamespace
+OWN_DRIVER = """
+import sys, time
+import numpy as np
+from f1_follow_line.errors import F1Error
 from f1_follow_line.nodes import driver
+from f1_follow_line.policies.base import Policy
 from f1_follow_line.settings import Settings
 
-def act(retinas):  # full speed, to the left if the picture's left half is the redder
-    assert retinas.shape == (1, 30, 32, 3)
-    return [[1, 1 if retinas[0, :, :16, 0].mean() > retinas[0, :, 16:, 0].mean() else -1]]
+class Own(Policy):
+    act = None
 
-settings = Settings(sim="ros", max_speed=3, retina=True, continuous=True)
-driver.load_policy = lambda *_, **__: SimpleNamespace(settings=settings, act=act, reset=bool)
+    def drive(self, senses):  # to the left if the picture's left half is the redder
+        assert np.isnan(senses.speed_mps[0])
+        if senses.time_s[0] < 0.5:
+            return np.array([[0.25, 0.0]])
+        frame = senses.frame(0)[60:].astype(float)
+        if frame[..., 2].max() == 200:
+            raise F1Error("mine.py: it went wrong.")
+        while frame[..., 1].max() == 200:
+            pass
+        return np.array([[0.25, np.sign(frame[:, :80, 0].mean() - frame[:, 80:, 0].mean())]])
+
+settings = Settings(sim="ros", max_speed=0.25, retina=sys.argv[1] == "picture")
+driver.policy_from = lambda _: Own(settings)
 driver.main()
 """
 
 
-def test_a_policy_with_a_retina_drives_from_the_camera_alone(probe):
-    probe.run([sys.executable, "-c", RETINA_DRIVER, "--ros-args", "-r", f"__ns:={probe.namespace}"])
-    commands, camera = probe.listen("cmd_vel", Twist), Camera(probe.node, "camera/image_raw")
-    for frame, expected in (LEFT, turning(3, 1)), (RIGHT, turning(3, -1)), (None, stopped):
+def start_own_driver(probe, reads):
+    words = reads, "--ros-args", "-r", f"__ns:={probe.namespace}"
+    if reads == "line":
+        probe.start("perception")
+    camera = Camera(probe.node, "camera/image_raw", pack=live)
+    camera.frame = LEFT
+    return probe.run([sys.executable, "-c", OWN_DRIVER, *words]), camera
+
+
+@pytest.mark.parametrize("reads", ["line", "picture"])
+def test_a_policy_gets_frames_and_its_error_stops_the_car_and_the_node(probe, reads):
+    commands = probe.listen("cmd_vel", Twist)
+    driver, camera = start_own_driver(probe, reads)
+    for frame, expected in (LEFT, turning(0.25, 1)), (None, stopped), (RIGHT, turning(0.25, -1)):
         camera.frame = frame
         commands.next(expected)
+    camera.frame = RIGHT.copy()
+    camera.frame[-1, 0, 2] = 200
+    assert driver.wait(30) == 1
+    assert driver.said().endswith("driver: mine.py: it went wrong.\n")
+    until(lambda: stopped(commands[-1]))
+
+
+def test_a_policy_that_never_returns_leaves_the_car_stopped_and_the_node_can_end(probe):
+    commands = probe.listen("cmd_vel", Twist)
+    driver, camera = start_own_driver(probe, "picture")
+    commands.next(turning(0.25, 1))
+    camera.frame = LEFT.copy()
+    camera.frame[-1, 0, 1] = 200
+    until(lambda: len(commands) > 3 and all(map(stopped, commands[-3:])))
+    driver.terminate()
+    assert driver.wait(30) == 0
+
+
+def test_a_policy_that_reads_only_the_line_leaves_the_camera_to_perception(car):
+    readers = car.probe.node.get_subscriptions_info_by_topic(car.camera.publisher.topic_name)
+    assert [each.node_name for each in readers] == ["perception"]
+
+
+def test_a_files_scale_does_not_reach_a_driver_of_our_own_car(probe):
+    (probe.folder / "robot.yaml").write_text("scale: 0.5\n")
+    car = start_car(probe, sim="realtime", max_speed="none", config=probe.folder / "robot.yaml")
+    car.commands.next(turning(3, 0))
 
 
 def test_nan_is_never_sent(probe):
-    commands, wheels = probe.listen("cmd_vel", Twist), Wheels(probe.node, Settings(max_speed=1))
+    commands = probe.listen("cmd_vel", Twist)
+    wheels = Wheels(probe.node, Settings(max_speed=1), time.time_ns, Guard(1.0, False))
     for command in (math.nan, 0.0), (1.0, math.inf), (math.inf, 1.0):
-        wheels.send(*command, 0)
+        wheels.send(*command, 0.0, 0.0)
     until(lambda: commands)
     assert all(map(stopped, commands))
 
@@ -243,11 +295,17 @@ def test_perception_and_the_driver_import_nothing_heavy():
     code = (
         "import sys, f1_follow_line.nodes.perception, f1_follow_line.nodes.driver as d;"
         "from f1_follow_line.policies.loading import shipped_policies as s;"
-        "[d.load_policy(name) for name in s()]; print(*sys.modules)"
+        "[d.policy_from(dict(policy=name, sim='ros')) for name in s()]; print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     heavy = ("tensorflow", "keras", "numba", "scipy", "gz.")
     assert not [name for name in modules if name.startswith(heavy)]
+
+
+def test_the_simulator_node_imports_neither_policies_nor_opencv():
+    code = "import sys, f1_follow_line.nodes.simulator; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"cv2", "numba", "f1_follow_line.policies"} & set(modules)
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,10 @@ import signal
 import subprocess
 
 import pytest
+import yaml
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
-from ros_probe import Camera, descendants, is_alive, picture, until
+from ros_probe import Camera, descendants, is_alive, live, picture, until
 from sensor_msgs.msg import Image
 
 # Not `launch` itself: from the checkout, our own folder of that name would pass for it.
@@ -32,8 +33,8 @@ def ends_cleanly(process, ending):
 )
 def test_training_trains_and_then_shuts_down(probe, agent, sim, best):
     out = probe.folder / "run"
-    words = [f"sim:={sim}"] if sim else []
-    training = launch(probe, "training", *words, agent=agent, out=out, steps=80, learning_starts=20)
+    words = [f"sim:={sim}"] * bool(sim) + ["learning_starts:=20"] * (agent == "dqn")
+    training = launch(probe, "training", *words, agent=agent, out=out, steps=80, use_sim_time=True)
     assert training.wait(240) == 0
     assert f"sim={sim or 'gazebo'}" in training.said()
     assert "step 80 of 80" in training.said()
@@ -58,8 +59,28 @@ def test_inference_drives(probe, policy, ending):
     assert ends_cleanly(inference, ending)
 
 
+def test_with_use_sim_time_it_drives_and_each_nodes_dump_gives_the_same_node(probe):
+    def dump(name):
+        words = "ros2", "param", "dump", "--no-daemon", "--spin-time", "3"
+        return subprocess.run([*words, f"{probe.namespace}/{name}"], capture_output=True).stdout
+
+    given = {"policy": "pid", "config": "race", "line_colour": "#e60000", "use_sim_time": "true"}
+    inference = launch(probe, "inference", namespace=probe.namespace, **given)
+    probe.listen("odom", Odometry).next(lambda each: each.twist.twist.linear.x > 1.5)
+    assert probe.set("simulator", "start", [1.0, 2.0, 0.5, 0.0]).successful
+    dumps = {name: until(lambda n=name: dump(n)) for name in ("simulator", "perception", "driver")}
+    assert ends_cleanly(inference, signal.SIGINT)
+    driver = yaml.safe_load(dumps["driver"])[f"{probe.namespace}/driver"]["ros__parameters"]
+    assert (driver["policy"], driver["use_sim_time"]) == ("pid", True)
+    for name, text in dumps.items():
+        (probe.folder / f"{name}.yaml").write_bytes(text)
+        probe.start(name, "--params-file", probe.folder / f"{name}.yaml")
+    for name, text in dumps.items():
+        assert until(lambda n=name: dump(n)) == text
+
+
 def test_inference_joins_another_robot_and_fails_when_a_node_dies(probe):
-    Camera(probe.node, "front/image").frame = picture(80)
+    Camera(probe.node, "front/image", pack=live).frame = picture(80)
     commands = probe.listen("base/cmd_vel", Twist)
     remap = "[camera/image_raw:=front/image, cmd_vel:=base/cmd_vel]"
     robot = {"sim": "ros", "namespace": probe.namespace, "max_speed": 0.3, "remap": remap}

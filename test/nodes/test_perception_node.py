@@ -1,17 +1,17 @@
-import array
 import math
 import signal
 import time
+from itertools import count
 from types import SimpleNamespace
 
-import cv2
 import pytest
 from geometry_msgs.msg import PolygonStamped
+from mock_robot import jpeg
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from ros_probe import BEST_EFFORT, Camera, new_probe, picture, until
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from f1_follow_line.ros.images import to_rgb
+from f1_follow_line.perception.encodings import to_rgb
 from f1_follow_line.ros.messages import stamp_ns
 
 
@@ -43,11 +43,6 @@ def unseen(line):
     return math.isnan(line.polygon.points[0].y)
 
 
-def jpeg(frame, header):
-    data = array.array("B", cv2.imencode(".jpg", frame[..., ::-1])[1].tobytes())
-    return CompressedImage(header=header, format="jpeg", data=data)
-
-
 def test_it_says_which_topic_it_waits_for(rig):
     until(lambda: f"Waiting for {rig.probe.namespace}/front/image" in rig.process.said())
 
@@ -62,9 +57,9 @@ def test_it_says_which_topic_it_waits_for(rig):
 )
 def test_it_follows_the_camera_as_it_changes(rig, column, topic, options):
     camera = Camera(rig.probe.node, topic, **options)
-    camera.frame = picture(column)
+    camera.frame, camera.stamps = picture(column), count(10**12, 50_000_000)
     line = rig.lines.next(at((80 - column) / 80))
-    assert line.polygon.points[0].x == 1
+    assert (line.polygon.points[0].x, line.header.frame_id) == (1, "camera_footprint")
     assert stamp_ns(line) in range(10**12, next(camera.stamps), 50_000_000)
 
     def ours():
@@ -73,6 +68,24 @@ def test_it_follows_the_camera_as_it_changes(rig, column, topic, options):
     offered = camera.publisher.qos_profile.reliability
     until(lambda: [each.qos_profile.reliability for each in ours()] == [offered])
     camera.unplug()
+
+
+def test_a_raw_topic_that_is_advertised_and_silent_gives_way_to_the_compressed_one(rig):
+    silent = Camera(rig.probe.node, "front/image")
+    camera = Camera(rig.probe.node, "front/image/compressed", CompressedImage, pack=jpeg)
+    until(silent.publisher.get_subscription_count)
+    camera.frame = picture(40)
+    rig.lines.next(at(0.5))
+    camera.unplug()
+    silent.unplug()
+
+
+def test_an_upside_down_camera_is_turned(probe):
+    probe.start("perception", camera_pitch_rad=0, camera_upside_down=True)
+    frame = picture(100)
+    frame[:60] = 85  # the line is on the ground only
+    Camera(probe.node, "camera/image_raw").frame = frame[::-1, ::-1]
+    probe.listen("line", PolygonStamped).next(at(-0.25))
 
 
 def test_a_topic_may_itself_be_compressed(probe):
@@ -118,5 +131,8 @@ def test_camera_info_beside_the_image_is_used_even_if_sent_only_once(rig, camera
     publisher = rig.probe.node.create_publisher(CameraInfo, "front/camera_info", latched)
     publisher.publish(CameraInfo(k=[160.0, 0, 79.5, 0, 160, 59.5, 0, 0, 1]))
     rig.lines.next(at(-0.125))
+    publisher.publish(CameraInfo(width=160, height=120, k=[160.0, 0, 159, 0, 160, 119, 0, 0, 1]))
+    rig.lines.next(at(-0.25))
+    until(lambda: "Ignoring camera_info" in rig.process.said())
     publisher.publish(CameraInfo())
     rig.lines.next(at(-0.25))

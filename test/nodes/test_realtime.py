@@ -7,7 +7,7 @@ import psutil
 import pytest
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
-from ros_probe import Camera, descendants, is_alive, picture, until
+from ros_probe import Camera, descendants, is_alive, live, picture, until
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
 
@@ -15,7 +15,6 @@ from f1_follow_line.env import FollowLineEnv
 from f1_follow_line.errors import SettingsError, SimulatorError
 from f1_follow_line.perception.tracker import LineTracker
 from f1_follow_line.ros import messages
-from f1_follow_line.sim import ros as ros_simulator
 
 STRAIGHT, LEFT = 0, 1
 
@@ -100,7 +99,7 @@ def test_a_second_run_meets_neither_the_first_nor_a_robot(env, probe):
         assert messages.odometry_pose(odometry.next()) == pytest.approx(parked, abs=0.01)
 
         ours = second.cars.simulator.namespace
-        for name in "simulator", "perception", "environment":
+        for name in "simulator", "environment":
             used = [
                 *probe.node.get_publisher_names_and_types_by_node(name, ours),
                 *probe.node.get_subscriber_names_and_types_by_node(name, ours),
@@ -109,9 +108,9 @@ def test_a_second_run_meets_neither_the_first_nor_a_robot(env, probe):
             assert shared <= {"/rosout", "/parameter_events"}
 
         children = psutil.Process().children()
-        (perception,) = [c for c in children if is_alive(c) and _is_node(c, "perception", ours)]
-        perception.kill()
-        with pytest.raises(SimulatorError, match="perception node was killed"):
+        (simulator,) = [c for c in children if is_alive(c) and _is_node(c, "simulator", ours)]
+        simulator.kill()
+        with pytest.raises(SimulatorError, match="simulator node was killed"):
             until(lambda: second.step(STRAIGHT) is None)
 
 
@@ -126,7 +125,8 @@ def test_another_robot_needs_max_speed():
 
 
 def test_another_robot_is_stopped_in_a_pause_on_a_timeout_and_at_the_end(probe, monkeypatch):
-    commands, camera = probe.listen("cmd_vel", Twist), Camera(probe.node, "camera/image_raw")
+    commands = probe.listen("cmd_vel", Twist)
+    camera = Camera(probe.node, "camera/image_raw", pack=live)
     camera.frame, camera.coming = picture(90), [picture()] * 40
     stand_still(probe)
     with closing(FollowLineEnv(sim="ros", namespace=probe.namespace, max_speed=0.5)) as env:
@@ -142,7 +142,7 @@ def test_another_robot_is_stopped_in_a_pause_on_a_timeout_and_at_the_end(probe, 
         commands.next(lambda twist: twist == Twist())
 
         with monkeypatch.context() as patch:
-            patch.setitem(ros_simulator.TIMEOUT_S, "ros", 0.5)
+            patch.setattr(env.cars.simulator, "timeout_s", 0.5)
             camera.frame = None
             with pytest.raises(SimulatorError, match=f"waited 0.5 s for {probe.namespace}/line"):
                 until(lambda: env.step(LEFT) is None)

@@ -5,7 +5,7 @@ from f1_follow_line.sim.base import GAZEBO, RCLPY, SimulatorKind
 
 KIND = SimulatorKind(
     about="Gazebo in real time",
-    maker="f1_follow_line.sim.ros.simulator:RosSimulator",
+    maker=f"{__name__}.simulator:RealtimeSimulator",
     honours=usage.OF_OUR_WORLD | usage.names("gui namespace max_speed stamped"),
     needs=(GAZEBO, RCLPY),
     max_cars=1,
