@@ -17,7 +17,7 @@ from f1_follow_line.ros.graph import REMINDER_S, Reminder, steady_timer
 from f1_follow_line.ros.robot import Robot, Sight
 from f1_follow_line.sim import simulator_kind
 from f1_follow_line.task.line_watch import LineWatch
-from f1_follow_line.task.observations import Senses
+from f1_follow_line.task.observations import Senses, observation_for
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,8 @@ class Driver(F1Node):
         require_driving_sim(settings)
         super().__init__(context, settings, shown(settings, given))
         self._ours = simulator_kind(settings).can_be_placed
-        self._robot = Robot(self, settings, reads.reads_line, reads.reads_motion, self._ours)
+        self._needs_odometry = observation_for(settings).reads_motion  # a controller takes NaN
+        self._robot = Robot(self, settings, reads.reads_line, self._needs_odometry, self._ours)
         self._watch, self._remind, self._enabled = LineWatch(settings), Reminder(), True
         self._time_s: float | None = None  # since this drive began
         self.create_service(SetBool, "enable", self._on_enable)
@@ -91,7 +92,7 @@ class Driver(F1Node):
                 return self._halt("the line is lost.")
         odometry = robot.odometry(sight)
         motion = messages.odometry_motion(odometry) if odometry else (math.nan, math.nan)
-        if reads.reads_motion and not math.isfinite(sum(motion)):
+        if self._needs_odometry and not math.isfinite(sum(motion)):
             return self._halt(f"this policy needs the speed from {robot.odometry_feed.topic}.")
         if not self._may_drive():
             self._time_s = None

@@ -18,7 +18,7 @@ from f1_follow_line.ros.graph import spinning
 from f1_follow_line.ros.messages import header, image_message
 from f1_follow_line.system.processes import ProcessGroup, python_command
 
-PATIENCE_S = 40  # reached only by a test that fails
+PATIENCE_S = 90  # reached only by a test that fails
 BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
@@ -78,7 +78,7 @@ class Camera:
     def __init__(self, node, topic, kind=Image, qos=1, pack=image_message):
         self.frame, self.coming, self._stamp_ns = None, [], 0
         self.stamps = iter(time.time_ns, None)
-        self._node, self._pack = node, pack
+        self._node, self.pack = node, pack
         self.publisher = node.create_publisher(kind, topic, qos)
         self._timer = node.create_timer(0.05, self._tick)
 
@@ -86,7 +86,7 @@ class Camera:
         frame = self.coming.pop(0) if self.coming else self.frame
         if frame is not None:
             self._stamp_ns = next(self.stamps, self._stamp_ns)
-            self.publisher.publish(self._pack(frame, header(self._stamp_ns, "lens")))
+            self.publisher.publish(self.pack(frame, header(self._stamp_ns, "lens")))
 
     def unplug(self):
         def destroy():

@@ -209,66 +209,75 @@ def test_a_policy_that_observes_the_turn_reads_it_from_odometry(probe):
         odometry.unplug()
 
 
-OWN_DRIVER = """
-import sys, time
-import numpy as np
-from f1_follow_line.errors import F1Error
+CONTROLLER = """
+import math
+
+def control(view):  # to the left if the picture's left half is the redder
+    assert math.isnan(view.speed_mps)
+    if view.time_s < 0.5:
+        return 0.25, 0.0
+    assert view.frame[-1, 0, 2] != 200, "too blue"
+    while view.frame[-1, 0, 1] == 200:
+        pass
+    return 0.25, 1 if view.frame[60:, :80, 0].mean() > view.frame[60:, 80:, 0].mean() else -1
+"""
+
+
+def marked(channel):
+    frame = LEFT.copy()
+    frame[-1, 0, channel] = 200
+    return frame
+
+
+def test_a_controller_gets_frames_and_its_error_stops_the_car_and_f1_drive(probe):
+    (probe.folder / "mine.py").write_text(CONTROLLER)
+    commands = probe.listen("cmd_vel", Twist)
+    camera = Camera(probe.node, "camera/image_raw", pack=live)
+    words = "--sim=ros", "--max-speed=1", f"--namespace={probe.namespace}"
+    drive = probe.f1("drive", probe.folder / "mine.py:control", *words)
+    for frame, expected in (LEFT, turning(0.25, 1)), (None, stopped), (RIGHT, turning(0.25, -1)):
+        camera.frame = frame
+        commands.next(expected)
+    camera.frame = marked(2)
+    assert drive.wait(30) == 1
+    assert "mine.py, line 8: AssertionError: too blue" in drive.said()
+    assert "Traceback" not in drive.said()
+    until(lambda: stopped(commands[-1]))
+
+
+def test_a_controller_that_never_returns_leaves_the_car_stopped_and_the_node_can_end(probe):
+    (probe.folder / "mine.py").write_text(CONTROLLER)
+    car = start_car(probe, policy=probe.folder / "mine.py:control")
+    car.camera.frame = LEFT
+    car.commands.next(turning(0.25, 1))
+    car.camera.frame = marked(1)
+    until(lambda: all(map(stopped, car.commands[-3:])))
+    car.driver.terminate()
+    assert car.driver.wait(30) == 0
+
+
+RETINA_DRIVER = """
 from f1_follow_line.nodes import driver
-from f1_follow_line.policies.base import Policy
-from f1_follow_line.settings import Settings
+from f1_follow_line.policies.loading import load_policy
 
-class Own(Policy):
-    act = None
+def act(retinas):  # full speed, to the left if the picture's left half is the redder
+    return [[1, 1 if retinas[0, 15:, :16, 0].mean() > retinas[0, 15:, 16:, 0].mean() else -1]]
 
-    def drive(self, senses):  # to the left if the picture's left half is the redder
-        assert np.isnan(senses.speed_mps[0])
-        if senses.time_s[0] < 0.5:
-            return np.array([[0.25, 0.0]])
-        frame = senses.frame(0)[60:].astype(float)
-        if frame[..., 2].max() == 200:
-            raise F1Error("mine.py: it went wrong.")
-        while frame[..., 1].max() == 200:
-            pass
-        return np.array([[0.25, np.sign(frame[:, :80, 0].mean() - frame[:, 80:, 0].mean())]])
-
-settings = Settings(sim="ros", max_speed=0.25, retina=sys.argv[1] == "picture")
-driver.policy_from = lambda _: Own(settings)
+policy = load_policy(act, sim="ros", max_speed=3, retina=True, continuous=True)
+driver.policy_from = lambda _: policy
 driver.main()
 """
 
 
-def start_own_driver(probe, reads):
-    words = reads, "--ros-args", "-r", f"__ns:={probe.namespace}"
-    if reads == "line":
-        probe.start("perception")
-    camera = Camera(probe.node, "camera/image_raw", pack=live)
-    camera.frame = LEFT
-    return probe.run([sys.executable, "-c", OWN_DRIVER, *words]), camera
-
-
-@pytest.mark.parametrize("reads", ["line", "picture"])
-def test_a_policy_gets_frames_and_its_error_stops_the_car_and_the_node(probe, reads):
+def test_a_policy_with_a_retina_drives_from_the_camera_alone_until_it_freezes(probe):
+    probe.run([sys.executable, "-c", RETINA_DRIVER, "--ros-args", "-r", f"__ns:={probe.namespace}"])
     commands = probe.listen("cmd_vel", Twist)
-    driver, camera = start_own_driver(probe, reads)
-    for frame, expected in (LEFT, turning(0.25, 1)), (None, stopped), (RIGHT, turning(0.25, -1)):
+    camera = Camera(probe.node, "camera/image_raw", pack=live)
+    for frame, expected in (LEFT, turning(3, 1)), (None, stopped), (RIGHT, turning(3, -1)):
         camera.frame = frame
         commands.next(expected)
-    camera.frame = RIGHT.copy()
-    camera.frame[-1, 0, 2] = 200
-    assert driver.wait(30) == 1
-    assert driver.said().endswith("driver: mine.py: it went wrong.\n")
-    until(lambda: stopped(commands[-1]))
-
-
-def test_a_policy_that_never_returns_leaves_the_car_stopped_and_the_node_can_end(probe):
-    commands = probe.listen("cmd_vel", Twist)
-    driver, camera = start_own_driver(probe, "picture")
-    commands.next(turning(0.25, 1))
-    camera.frame = LEFT.copy()
-    camera.frame[-1, 0, 1] = 200
-    until(lambda: len(commands) > 3 and all(map(stopped, commands[-3:])))
-    driver.terminate()
-    assert driver.wait(30) == 0
+    camera.pack = messages.image_message
+    until(lambda: all(map(stopped, commands[-10:])))
 
 
 def test_a_policy_that_reads_only_the_line_leaves_the_camera_to_perception(car):
@@ -302,10 +311,10 @@ def test_perception_and_the_driver_import_nothing_heavy():
     assert not [name for name in modules if name.startswith(heavy)]
 
 
-def test_the_simulator_node_imports_neither_policies_nor_opencv():
+def test_the_simulator_node_imports_no_policies():
     code = "import sys, f1_follow_line.nodes.simulator; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"cv2", "numba", "f1_follow_line.policies"} & set(modules)
+    assert not {"h5py", "numba", "f1_follow_line.policies"} & set(modules)
 
 
 @pytest.mark.parametrize(

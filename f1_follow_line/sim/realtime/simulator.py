@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from rcl_interfaces.msg import Parameter, ParameterType
 from rcl_interfaces.srv import SetParameters
-from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from f1_follow_line.ros.messages import stamp_ns
@@ -40,7 +40,9 @@ class RealtimeSimulator(RosSimulator):
     def _place(self, starts: Starts) -> None:
         if self._sight is None:  # services may lose a request while discovery is under way
             self._read()
-        start = Parameter("start", value=[*starts.pose[0].tolist(), float(starts.track[0])])
-        self._call(self._set_start, SetParameters.Request(parameters=[start.to_parameter_msg()]))
+        start = Parameter(name="start")
+        start.value.type = ParameterType.PARAMETER_DOUBLE_ARRAY
+        start.value.double_array_value = [*starts.pose[0].tolist(), float(starts.track[0])]
+        self._call(self._set_start, SetParameters.Request(parameters=[start]))
         first_ns = int(self._call(self._reset, Trigger.Request()).message)
         self._read(lambda sight: stamp_ns(sight.message) >= first_ns)
