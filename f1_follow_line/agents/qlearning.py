@@ -1,5 +1,9 @@
 """Tabular Q-learning."""
 
+import math
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -7,15 +11,24 @@ from f1_follow_line.agents.base import EPSILON_SETTINGS, Agent, Transitions
 from f1_follow_line.agents.mirror import Mirror
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.table import TablePolicy, state_index, table_shape
-from f1_follow_line.settings import Settings, usage
+from f1_follow_line.settings import Settings, default_of, usage
 from f1_follow_line.task.observations import Offsets
 
 SETTLING_VISITS = 100  # alpha has halved once a value has had this many updates
+MOST_BUDGETS = 10
 
 
 class QLearning(Agent):
     uses = EPSILON_SETTINGS | usage.names("gamma alpha mirror settle bins")
     observations, continuous = (Offsets,), False
+
+    @classmethod
+    def defaults_for(cls, settings: Settings) -> Mapping[str, Any]:
+        """A larger table takes more steps to fill, though a lap visits ever less of it."""
+        size = math.prod(table_shape(settings)) / math.prod(table_shape(Settings()))
+        times = min(max(round(math.sqrt(size)), 1), MOST_BUDGETS)
+        budget = {name: times * default_of(name) for name in ("steps", "exploration_steps")}
+        return {**budget, **cls.defaults}
 
     @classmethod
     def ignores(cls, settings: Settings) -> frozenset[str]:

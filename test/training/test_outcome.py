@@ -90,6 +90,7 @@ def test_the_defaults_are_the_documented_ones_for_one_car_and_follow_the_rate_an
     fast = planned(rate_hz=40)
     assert (fast.steps, fast.exploration_steps, fast.episode_steps) == (16_000, 6000, 400)
     assert fast.gamma**2 == pytest.approx(0.9)
+    assert planned(look_ahead_m=[1, 2]).steps == 4 * 8000  # for 17 times the values
     assert planned(steps=80_000).exploration_steps == 30_000
     assert planned(steps=80_000, exploration_steps=7).exploration_steps == 7
 
