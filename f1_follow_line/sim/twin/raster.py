@@ -18,7 +18,7 @@ LEVELS = 4  # of circles, round 1, 8, 64 and 512 neighbouring quadrilaterals
 _OPTIONS: Any = {"cache": True, "error_model": "numpy", "fastmath": {"nnan", "nsz"}}
 compiled: Any = njit(**_OPTIONS, nogil=True)
 # Counting references to the arrays would cost more than these small functions' work.
-inner: Any = njit(**_OPTIONS, _nrt=False)  # type: ignore[call-overload]
+inner: Any = njit(**_OPTIONS, _nrt=False, forceinline=True)  # type: ignore[call-overload]
 
 
 class View(NamedTuple):
