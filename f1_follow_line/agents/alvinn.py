@@ -16,7 +16,7 @@ from f1_follow_line.agents.networks import Network
 from f1_follow_line.agents.optimiser import Optimiser, settled_rate
 from f1_follow_line.agents.replay import Replay
 from f1_follow_line.geometry import Array
-from f1_follow_line.policies.alvinn import UNITS, AlvinnPolicy, drive, hill
+from f1_follow_line.policies.alvinn import UNITS, AlvinnPolicy, drive, hill, network_inputs
 from f1_follow_line.policies.network import forward
 from f1_follow_line.settings import Settings, usage
 from f1_follow_line.task.observations import Retina
@@ -56,7 +56,7 @@ class Alvinn(Agent):
         self._update = tf.function(self._run_update, jit_compile=True, autograph=False)
 
     def greedy(self, observations: Array) -> Array:
-        return drive(forward(self._layers, self.observation.network_inputs(observations)))
+        return drive(forward(self._layers, network_inputs(observations)))
 
     def act(self, observations: Array) -> Array:
         """Keep moving however unsure, and with a chance of epsilon steer at random."""
@@ -83,9 +83,7 @@ class Alvinn(Agent):
             self.updates += 1
             self.updates_due -= 1
             rate = np.array(settled_rate(self.settings, self.steps), np.float32)
-            parameters, loss = self._update(
-                self.observation.network_inputs(pictures).T, targets.T, rate
-            )
+            parameters, loss = self._update(network_inputs(pictures).T, targets.T, rate)
             self._layers, self.logs["loss"] = self._network.layers(parameters.numpy()), float(loss)
 
     def _strange(self) -> Array:

@@ -14,11 +14,10 @@ from f1_follow_line.agents.replay import Replay
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.network import NetworkPolicy, forward
 from f1_follow_line.settings import PpoSettings, Settings, usage
-from f1_follow_line.task.observations import Offsets
 
 # A call into TensorFlow costs as much as a dozen updates, so several steps' updates go together.
 STEPS_PER_CALL, MIN_UPDATES_PER_CALL = 8, 16
-MAX_ROWS_PER_CALL = 1_000_000
+MAX_ROWS_PER_CALL, MAX_NUMBERS_PER_CALL = 1_000_000, 40_000_000
 
 
 def td_target(reward: Any, terminated: Any, next_value: Any, gamma: float) -> Any:
@@ -28,7 +27,7 @@ def td_target(reward: Any, terminated: Any, next_value: Any, gamma: float) -> An
 class DQN(Agent):
     defaults = {"alpha": 0.8}  # noqa: RUF012
     uses = usage.OF_AGENTS - usage.names(PpoSettings, "bins")
-    observations, continuous = (Offsets,), False
+    continuous = False
 
     @classmethod
     def ignores(cls, settings: Settings) -> frozenset[str]:
@@ -37,7 +36,7 @@ class DQN(Agent):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        (inputs,), actions = self.observation.space.shape, len(settings.actions)
+        inputs, actions = self.observation.network_size, len(settings.actions)
         self._network = Network(
             settings.network, inputs, settings.hidden_layers, actions, settings.dueling
         )
@@ -50,20 +49,22 @@ class DQN(Agent):
         self.updates, self.updates_due = 0, 0.0
 
         due = int(STEPS_PER_CALL * settings.num_envs * settings.updates_per_step)
-        most = MAX_ROWS_PER_CALL // settings.batch_size
+        rows = min(MAX_ROWS_PER_CALL, MAX_NUMBERS_PER_CALL // sum(self._widths))
+        most = max(rows // settings.batch_size, 1)
         self._per_call = min(max(due, MIN_UPDATES_PER_CALL), most)
         batches = tf.TensorSpec((self._per_call, settings.batch_size, sum(self._widths)))
         compiled = tf.function(self._update, jit_compile=True, autograph=False)
         self._compiled_update = compiled.get_concrete_function(batches, tf.TensorSpec(()))
 
     def greedy(self, observations: Array) -> Array:
-        return forward(self._layers, observations).argmax(axis=1)
+        return forward(self._layers, self.observation.network_inputs(observations)).argmax(axis=1)
 
     def learn(self, batch: Transitions) -> None:
         settings = self.settings
         for step in self._mirror(batch):
             outcome = step.action, step.reward, step.terminated
-            self._replay.add(np.column_stack([*outcome, step.observation, step.next_observation]))
+            seen = map(self.observation.network_inputs, (step.observation, step.next_observation))
+            self._replay.add(np.column_stack([*outcome, *seen]))
         if self.steps >= settings.learning_starts:
             self.updates_due += len(batch.action) * settings.updates_per_step
         while self.updates_due >= self._per_call:

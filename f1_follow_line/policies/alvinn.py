@@ -4,7 +4,8 @@ import numpy as np
 
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import look_up
-from f1_follow_line.policies.network import NetworkPolicy
+from f1_follow_line.policies.network import NetworkPolicy, forward
+from f1_follow_line.task.observations import Senses
 
 UNITS = np.linspace(-1, 1, 30, dtype=np.float32)  # each output's steering, positive to the left
 HILL_WIDTH = 0.2
@@ -31,6 +32,12 @@ def fit_hill(outputs: Array) -> tuple[Array, Array]:
     return look_up(best, _STEERINGS), squares.min(axis=1) / look_up(best, _ENERGIES)
 
 
+def network_inputs(retinas: Array) -> Array:
+    """Take each row's mean colour away, which leaves what differs from left to right."""
+    pixels = retinas.astype(np.float32) / 255
+    return (pixels - pixels.mean(axis=2, keepdims=True)).reshape(len(retinas), -1)
+
+
 def drive(outputs: Array) -> Array:
     """Return continuous actions that slow for corners and for doubt, keeping the curve."""
     steering, residual = fit_hill(outputs)
@@ -45,3 +52,10 @@ class AlvinnPolicy(NetworkPolicy):
 
     def act(self, observations: Array) -> Array:
         return drive(self.outputs(observations))
+
+    def outputs(self, observations: Array) -> Array:
+        return forward(self.layers, network_inputs(observations))
+
+    def drive(self, senses: Senses) -> Array:
+        """It stops by its own confidence, and so needs to know no colour."""
+        return self.actions(self.act(self.observation(senses)))

@@ -82,8 +82,9 @@ class Policy(ABC):
         """Return an action for each row of observations."""
 
     def drive(self, senses: Senses) -> Array:
-        """Return each car's command, in m/s and rad/s."""
-        return self.actions(self.act(self.observation(senses)))
+        """Return each car's command, in m/s and rad/s. One that sees no line stands still."""
+        commands = self.actions(self.act(self.observation(senses)))
+        return self.observation.stop_if_blind(senses, commands)
 
     def reset(self) -> None:  # noqa: B027
         """Forget earlier observations. Most policies keep none."""

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from f1_follow_line.geometry import Array
+from f1_follow_line.perception import glance
 from f1_follow_line.settings import Settings
 from f1_follow_line.task.actions import Actions
 
@@ -51,6 +52,10 @@ class Observation(ABC):
         """Return a row of numbers near [-1, 1] for each observation."""
         return observations
 
+    def stop_if_blind(self, senses: Senses, commands: Array) -> Array:
+        """Stop the cars that see no line. Those that read it are stopped by their LineWatch."""
+        return commands
+
     @property
     def network_size(self) -> int:
         return self.network_inputs(np.zeros((1, *self.space.shape), self.space.dtype)).shape[1]
@@ -91,7 +96,11 @@ class Retina(Observation):
     reads_picture = True
 
     def __init__(self, settings: Settings) -> None:
-        self._size = settings.retina_size
+        self._size, self._colour = (
+            settings.retina_size,
+            settings.detect_colour or settings.line_colour,
+        )
+        self._mean = np.full((1, self._size[1]), 1 / self._size[1], np.float32)  # quicker than mean
         self.space = Box(0, 255, (*self._size, 3), np.uint8)
 
     def __call__(self, senses: Senses) -> Array:
@@ -101,9 +110,14 @@ class Retina(Observation):
         return observations[:, :, ::-1]
 
     def network_inputs(self, observations: Array) -> Array:
-        """Take each row's mean colour away, which leaves what differs from left to right."""
-        pixels = observations.astype(np.float32) / 255
-        return (pixels - pixels.mean(axis=2, keepdims=True)).reshape(len(pixels), -1)
+        """Take the lower half, less each row's mean colour, at one contrast whatever the light."""
+        ground = observations[:, self._size[0] // 2 :].astype(np.float32)
+        inputs = (ground - self._mean @ ground).reshape(len(ground), -1)
+        return inputs / (4 * abs(inputs).mean(axis=1, keepdims=True) + 4)
+
+    def stop_if_blind(self, senses: Senses, commands: Array) -> Array:
+        seen = glance.shows_line(senses.pictures(glance.SIZE), self._colour)
+        return np.where(seen[:, None], commands, 0.0)
 
 
 def observation_for(settings: Settings) -> Observation:

@@ -46,7 +46,8 @@ def random_observations(policy, count=10_000):
 
 def random_network(kind, settings, activation, radial=False):
     rng, blank = np.random.default_rng(1), kind(settings, [], b"")
-    sizes = [blank.observation.network_size * (1 + radial), 8, 8, blank.output_size]
+    inputs = 30 * 32 * 3 if kind.kind == "alvinn" else blank.observation.network_size
+    sizes = [inputs * (1 + radial), 8, 8, blank.output_size]
     layers = [
         Layer(rng.normal(0, n**-0.5, (n, m)).astype("f4"), rng.normal(0, 0.01, m).astype("f4"), "")
         for n, m in pairwise(sizes)
@@ -55,7 +56,7 @@ def random_network(kind, settings, activation, radial=False):
     return kind(settings, [x._replace(activation=a, radial=r) for x, a, r in activations], b"")
 
 
-@pytest.mark.parametrize("name", ["qlearning", "dqn", "race"])
+@pytest.mark.parametrize("name", ["qlearning", "dqn", "race", "pixels"])
 def test_a_shipped_policy_exports_with_its_settings_and_its_actions(f1, name):
     assert not f1("export", name, "--out", "new/p.onnx").error
     ours, model = load_policy(name), load_policy("new/p.onnx")
