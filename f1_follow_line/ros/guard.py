@@ -34,23 +34,24 @@ class Guard:
     def __init__(self, look_ahead_m: float, watching: bool) -> None:
         self._reach_m, self._watching, self._remind = REACH * look_ahead_m, watching, Reminder()
         self.command = 0.0, 0.0  # what the car is doing, less any nudge
-        self.frozen = self._quiet = False
+        self.frozen = self._quiet = self._drove = False
         self._seen_s, self._nudged_s, self._side, self._moves = math.inf, -math.inf, 1, 0
         self._repeated_s = self._still_s = self._still_m = self._quiet_s = 0.0
         self._age_s = self._answer_s = self._stamp_error_s = self._late_s = 0.0
+        self._wished_s = math.inf  # since when the car has been waiting to start
         self.forget()
 
     def forget(self) -> None:
         """Measure the frames' age again, from when the car next starts."""
-        self._due, self._wished_s = self._watching, math.inf
-        self._started_s, self._turned_s = -math.inf, math.inf
+        self._due, self._started_s, self._turned_s = self._watching, -math.inf, math.inf
 
     def see(self, picture: Picture, now_s: float) -> None:
         elapsed_s, self._seen_s = max(now_s - self._seen_s, 0), now_s
         if elapsed_s > GAP_S:
-            elapsed_s = self._quiet_s = 0.0
+            elapsed_s, self._quiet_s = NUDGE_S, 0.0
             self.forget()
-        moving, moved = any(self.command), picture == Picture.MOVED
+        moving, moved = self._drove or any(self.command), picture == Picture.MOVED
+        self._drove = False  # since the last frame, even if the watchdog has stopped it meanwhile
         if moved:
             self._take_answer(now_s)
             self._moves += moving
@@ -58,7 +59,9 @@ class Guard:
             self.frozen, self._still_s, self._still_m = False, 0.0, 0.0
         elif moving:
             self._still_s += elapsed_s
-            self._still_m += abs(self.command[0]) * elapsed_s
+            self._still_m += (
+                abs(self.command[0]) + abs(self.command[1]) * self._reach_m
+            ) * elapsed_s
         self._repeated_s = (self._repeated_s + moving * elapsed_s) * (picture == Picture.REPEATED)
         self._quiet_s = 0.0 if moving or moved else self._quiet_s + elapsed_s
         self.frozen |= moving and self._patience_s(self._age_s) <= 0
@@ -82,13 +85,14 @@ class Guard:
     def _may_start(self, late_s: float | None, top_mps: float, now_s: float) -> bool:
         """Where the age would matter and stamps do not rule it out, wait for a still picture."""
         doubting = top_mps * (OLDEST_S if late_s is None else late_s) > self._reach_m
-        self._quiet = doubting and self._quiet_s >= QUIET_S
+        self._quiet = doubting and self._quiet_s >= QUIET_S + (late_s or self._answer_s)
         self._wished_s = min(self._wished_s, now_s)
         if doubting and not self._quiet:
             if now_s - self._wished_s < OLDEST_S:
                 return False
-            self._remind("The picture moves while the car stands, so its age cannot be measured.")
-        self._due = False
+            if late_s is None:
+                self._remind("The picture moves while the car stands: its age cannot be measured.")
+        self._due, self._wished_s = False, math.inf
         self._started_s = now_s if top_mps * OLDEST_S > self._reach_m else -math.inf
         return True
 
@@ -103,10 +107,13 @@ class Guard:
         if halted or (self._due and not self._may_start(late_s, top_mps, now_s)):
             self.command = 0.0, 0.0
             return self.command
-        self._late_s, asked_s = late_s or 0.0, now_s - self._started_s
-        self._stamp_error_s = min(self._stamp_error_s, max(self._late_s, 0) + SLOW_START_S)
-        by_stamp_s = max(self._late_s - self._stamp_error_s, held_s)
-        self._age_s = self._answer_s + held_s if late_s is None else by_stamp_s
+        self._drove, self._late_s, asked_s = True, late_s or 0.0, now_s - self._started_s
+        self._age_s = self._answer_s + held_s
+        if late_s is not None:
+            self._stamp_error_s = min(
+                self._stamp_error_s, max(late_s, 0)
+            )  # a clock may be put right
+            self._age_s = max(late_s - self._stamp_error_s, held_s)
         if abs(command[0]) * self._age_s > self._reach_m and asked_s > SLOW_START_S:
             text = (
                 "Slowing to %.2f m/s: frames are %.2f s old, and it must not outrun what it sees."

@@ -67,7 +67,14 @@ def test_the_car_covers_less_than_it_looks_ahead_in_a_frames_age(delay_s, stamps
     assert speeds[-40:].mean() * delay_s > 0.6
 
 
+def test_a_scene_that_moves_now_and_then_does_not_excuse_late_stamps():
+    drive = Drive(World(3, delay_s=1.0), late_s=1.0)
+    for step in range(8):
+        drive.world.end_m = 1 + step % 2  # someone walks over the line
+        assert drive((3.0, 0.0), 0.6).max() <= 1
+
+
 @pytest.mark.parametrize("noise", [0, 3])
 @pytest.mark.parametrize("late_s", [None, 0.9])
 def test_fresh_frames_with_useless_stamps_drive_at_full_speed(noise, late_s):
-    assert (Drive(World(noise, lag_s=0.1), late_s)((3.0, 0.0), 3)[20:] == 3).all()
+    assert (Drive(World(noise, lag_s=0.1), late_s)((3.0, 0.0), 3)[40:] == 3).all()
