@@ -257,7 +257,7 @@ class RobotSettings(Group):
         None, "in m/s; faster commands slow down on the same curve; sim=ros needs it", gt=0
     )
     scale: float = setting(1.0, "sim=ros: shrinks look-ahead and speed together", ge=0.01, le=10)
-    camera_upside_down: bool = setting(False, "sim=ros: turn each frame by 180 degrees")
+    camera_upside_down: bool = setting(False, "turn each frame by 180 degrees")
     stamped: bool = setting(False, "send TwistStamped in place of Twist")
     remap: Annotated[tuple[Annotated[str, AfterValidator(_remap_rule)], ...], OneOrMore] = setting(
         (), "sim=ros: the robot's own topics, as in cmd_vel:=/base/cmd_vel"

@@ -14,7 +14,7 @@ from f1_follow_line.settings import usage
 
 RUN_UP_S = 1.5  # before the sharpest corner
 SURVEY_S, OVERLAP, MAX_SURVEY_CARS = 5.0, 3, 1024
-LOOKS = usage.names("light camera_noise line_colour detect_colour line_width_m")
+LOOKS = usage.names("light camera_noise line_colour detect_colour line_width_m road_width_m")
 
 Starts = dict[str, Array] | None  # options for `reset`
 
@@ -44,7 +44,7 @@ def check(
     track, first_m = odometer.track.copy(), odometer.station_m.copy()
     last_m, totals = first_m.copy(), np.zeros(3)
     failed, ended = np.zeros((2, env.num_envs), bool)
-    half_road_m = settings.road_width_m / 2 if env.fleet.kind.can_be_placed else np.inf
+    half_road_m = policy.settings.road_width_m / 2 if env.fleet.kind.can_be_placed else np.inf
     for _ in range(1, steps):
         observation, reward, lost, truncated, info = env.step(policy.act(observation))
         totals += reward.sum(), info["speed_mps"].sum(), np.count_nonzero(lost)
