@@ -8,7 +8,6 @@
   <license>Apache-2.0</license>
 
   <exec_depend>builtin_interfaces</exec_depend>
-  <exec_depend>cv_bridge</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>gz_sim_vendor</exec_depend>
   <exec_depend>launch</exec_depend>

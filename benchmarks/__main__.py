@@ -28,6 +28,7 @@ LONGER = {
     "forgetting": "learning:forgetting",
     "transfer": "learning:transfer",
     "departures": "learning:departures",
+    "examples": "examples:rows",
     "tracks": "tracks:rows",
     "racing": "racing:rows",
     "leaderboard": "evaluation:leaderboard",

@@ -27,7 +27,9 @@ class Gazebo:
         self.servers = [Server(self._group, i, world, settings) for i in range(cars)]
         if settings.gui:
             quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            self._group.start(["gz", "sim", "-g"], self.servers[0].environment, **quiet)
+            self._group.start(
+                ["gz", "sim", "-g"], self.servers[0].environment, cwd=self._group.folder, **quiet
+            )
         self._track_shifts = np.pad(layout(tracks), ((0, 0), (0, 1)))
         self._shifts = np.zeros((cars, 3))
         self._steps = np.zeros(cars, int)
