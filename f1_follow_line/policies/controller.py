@@ -57,7 +57,12 @@ class Controller:
         self._began_s: float | None = None
         if str(self._file.parent) not in sys.path:  # last, so that its neighbours hide no library
             sys.path.append(str(self._file.parent))
+        known = set(sys.modules)
         found = self._call("did not load", load_plugin, "controller", source, [])
+        for name in sys.modules.keys() - known:  # its neighbours are run anew too
+            file = Path(getattr(sys.modules[name], "__file__", None) or "")
+            if file.parent == self._file.parent and file != self._file:
+                del sys.modules[name]
         self._control = self._call("did not load", found) if isinstance(found, type) else found
 
     def _call(self, ending: str, function: Callable[..., Any], *arguments: Any) -> Any:

@@ -23,7 +23,7 @@ def _leaders(laps: Laps) -> Iterator[tuple[str, Any]]:
     """Yield the best policies' labels, each with its style."""
     best = sorted(laps, key=lambda label: laps[label].metrics["rank"])
     for label, colour in zip(best, COLOURS, strict=False):
-        yield label, {"color": colour, "linewidth": 1.3, "label": f" {shortened(label, 4)}"}
+        yield label, {"color": colour, "linewidth": 1.3, "label": f" {shortened(label, 5)}"}
 
 
 def _lines(laps: Laps) -> Iterator[tuple[Array, Array, Array, bool, Any]]:

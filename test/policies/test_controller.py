@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -12,7 +14,9 @@ def senses(time_s=0.0, frame=None):
 
 
 @pytest.fixture
-def controller(tmp_path):
+def controller(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.path", [*sys.path])
+
     def written(text, **settings):
         (tmp_path / "mine.py").write_text(text)
         return load_policy(f"{tmp_path}/mine.py:control", **settings)
@@ -38,9 +42,11 @@ def test_a_frame_is_fetched_once_and_may_be_drawn_on(controller):
     [
         "n = 0\ndef control(v):\n global n\n n += 1\n return n, 0",
         "class control:\n n = 0\n def __call__(self, v):\n  self.n += 1\n  return self.n, 0",
+        "from counting import n\ndef control(v): return next(n), 0",
     ],
 )
-def test_state_is_each_cars_own_and_starts_afresh(controller, text):
+def test_state_is_each_cars_own_and_starts_afresh(controller, text, tmp_path):
+    (tmp_path / "counting.py").write_text("import itertools\nn = itertools.count(1)")
     policy = controller(text)
     assert [policy.drive(senses())[:, 0].tolist() for _ in range(2)] == [[1, 1], [2, 2]]
     policy.reset()
