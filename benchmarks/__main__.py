@@ -5,9 +5,9 @@ python -m benchmarks NAME...    only those, or any of the longer ones
 """
 
 import argparse
-import importlib.util
 import pkgutil
 import sys
+from importlib.machinery import PathFinder
 from itertools import chain
 
 from benchmarks.tools import PEERS, report
@@ -15,6 +15,7 @@ from benchmarks.tools import PEERS, report
 SPEED = {
     "gazebo": "gazebo:rows",
     "table": "agents:rows",
+    "sb3": "agents:vec_env_rows",
     "peers": "agents:peer_rows",
     "perception": "perception:rows",
     "latency": "latency:rows",
@@ -35,7 +36,7 @@ LONGER = {
     "soak": "soak:lockstep",
     "soak-realtime": "soak:real_time",
 }
-PEERS_HINT = "./run python -m pip install --target .env/peers sbx-rl stable-baselines3"
+PEERS_HINT = "./run uv pip install --python .env/peers/bin/python sbx-rl"
 
 
 def main() -> int:
@@ -45,10 +46,10 @@ def main() -> int:
     names = parser.parse_args().names or list(SPEED)
     if unknown := set(names) - set(known):
         parser.error(f"no benchmark is called {unknown.pop()}. Use {', '.join(known)}.")
-    no_peers = "peers" in names and not (importlib.util.find_spec("sbx") or PEERS.is_dir())
+    no_peers = "peers" in names and not PathFinder.find_spec("sbx", sys.path + PEERS)
     if no_peers:
         names.remove("peers")
-        print(f"SHORT the peers are not installed, so their rows are left out: {PEERS_HINT}")
+        print(f"SHORT SBX is not installed, so the peers' rows are left out: {PEERS_HINT}")
     each = (pkgutil.resolve_name(f"benchmarks.{known[name]}")() for name in names)
     return report(chain.from_iterable(each)) or no_peers
 

@@ -5,7 +5,7 @@ import random
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -40,34 +40,26 @@ def our_rate(given: dict[str, Any], warm: int, timed: int) -> float:
     return timed * given["num_envs"] / (marks[-1] - marks[warm])
 
 
-def _peer(library: str, steps_per_call: int = 1) -> Any:
-    """Return a peer's DQN on our vector environment, with our network and one update a step."""
-    sys.path.append(str(PEERS))
+def _their_cars(native: bool) -> Any:
+    """Return the cars as our batch, or as Stable-Baselines3's own loop over single ones."""
+    sys.path.extend(PEERS)
     import torch
-    from stable_baselines3.common.vec_env import VecEnv
+    from stable_baselines3.common import env_util
+
+    from f1_follow_line.sb3 import make_vec_env
 
     torch.set_num_threads(1)  # its fastest, for a network this small
-    cars = gymnasium.make_vec(ID, CARS, sim="twin")
+    if native:
+        return make_vec_env(CARS, sim="twin")
+    return env_util.make_vec_env(ID, CARS, env_kwargs={"sim": "twin"})
 
-    class Adapter(VecEnv):
-        def reset(self) -> Any:
-            return cars.reset(seed=0)[0]
 
-        def step_async(self, actions: Any) -> None:
-            self.actions = actions
-
-        def step_wait(self) -> Any:
-            observation, reward, lost, truncated, _ = cars.step(self.actions)
-            return observation, reward, lost | truncated, [{} for _ in range(CARS)]
-
-        def get_attr(self, *_: Any) -> list[None]:
-            return [None] * CARS
-
-        close = set_attr = env_method = env_is_wrapped = get_attr
-
+def _peer(library: str, steps_per_call: int = 1) -> Any:
+    """Return a peer's DQN on our vector environment, with our network and one update a step."""
+    cars = _their_cars(native=True)
     return importlib.import_module(library).DQN(
         "MlpPolicy",
-        Adapter(CARS, cars.single_observation_space, cars.single_action_space),
+        cars,
         buffer_size=50_000,
         learning_starts=1000,
         batch_size=64,
@@ -89,9 +81,29 @@ def peer_rate(library: str, timed: int) -> float:
     return max(rates)
 
 
+def vec_env_rates(steering: bool) -> list[float]:
+    """Return steps a second of our VecEnv and of theirs. Random actions end episodes often."""
+
+    def stepper(env: Any) -> Callable[[], None]:
+        rng, observations = np.random.default_rng(0), env.reset()
+
+        def step() -> None:
+            nonlocal observations
+            offset = observations[:, 0]
+            actions = (
+                (offset < -0.06) + 2 * (offset > 0.06) if steering else rng.integers(3, size=CARS)
+            )
+            observations = env.step(actions)[0]
+
+        return step
+
+    calls = (stepper(_their_cars(native)) for native in (True, False))
+    return [CARS / taken for taken in seconds_each(*calls, repeats=50)]
+
+
 def single_environment_trains() -> int:
     """Stable-Baselines3 on plain `gymnasium.make`, unchanged."""
-    sys.path.append(str(PEERS))
+    sys.path.extend(PEERS)
     from stable_baselines3 import DQN
     from stable_baselines3.common.env_checker import check_env
 
@@ -175,3 +187,10 @@ def peer_rows() -> Iterator[Row]:
     )
     steps = in_new_process(single_environment_trains)
     yield Row("Stable-Baselines3 trains in Gazebo", "after its own check_env", steps, 300, " steps")
+
+
+def vec_env_rows() -> Iterator[Row]:
+    for steering, actions in (True, "following the line"), (False, "at random"):
+        ours, theirs = in_new_process(vec_env_rates, steering)
+        detail = f"{ours:,.0f} and {theirs:,.0f} steps/s"
+        yield Row(f"make_vec_env {actions}, against SB3's own", detail, ours / theirs, 10)

@@ -17,7 +17,10 @@ from f1_follow_line.geometry import Array
 
 SPAWN = multiprocessing.get_context("spawn")
 # Kept apart, as TensorFlow and Keras would load the peers' JAX and PyTorch into our training.
-PEERS = Path(__file__).resolve().parents[1] / ".env/peers"
+PEERS = [
+    str(p)
+    for p in Path(__file__).resolve().parents[1].glob(".env/peers/lib/python3.??/site-packages")
+]
 
 
 class Row(NamedTuple):

@@ -61,3 +61,9 @@ def learned(run):
     files = [*run.glob("best.*"), *run.glob("last.*"), *run.glob("*.csv")]
     assert len(files) == 4
     return {file.name: file.read_bytes() for file in files}
+
+
+def with_peers():
+    """Return the variables that let a process import Stable-Baselines3, which ./run keeps apart."""
+    peers = SOURCE.glob(".env/peers/lib/python3.??/site-packages")
+    return {"PYTHONPATH": os.pathsep.join(map(str, [SOURCE, *sys.path, *peers]))}
