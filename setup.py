@@ -55,7 +55,7 @@ setup(
         "bags": ["rosbags"],
         "gps": ["gpxpy", "kml2geojson"],
         "onnx": ["onnx", "onnxruntime"],
-        "sb3": ["stable-baselines3"],
+        "sb3": ["onnxscript", "stable-baselines3"],  # PyTorch exports with onnxscript
         "benchmarks": ["psutil", "sbx-rl", "stable-baselines3"],
     },
     entry_points={"console_scripts": [f"f1 = {NAME}.cli.main:main"]},
