@@ -40,9 +40,14 @@ def our_rate(given: dict[str, Any], warm: int, timed: int) -> float:
     return timed * given["num_envs"] / (marks[-1] - marks[warm])
 
 
+def _use_peers() -> None:
+    sys.path.extend(PEERS)
+    sys.modules["tensorflow"] = None  # or TensorBoard loads it, and then SBX fails to import
+
+
 def _their_cars(native: bool) -> Any:
     """Return the cars as our batch, or as Stable-Baselines3's own loop over single ones."""
-    sys.path.extend(PEERS)
+    _use_peers()
     import torch
     from stable_baselines3.common import env_util
 
@@ -103,7 +108,7 @@ def vec_env_rates(steering: bool) -> list[float]:
 
 def single_environment_trains() -> int:
     """Stable-Baselines3 on plain `gymnasium.make`, unchanged."""
-    sys.path.extend(PEERS)
+    _use_peers()
     from stable_baselines3 import DQN
     from stable_baselines3.common.env_checker import check_env
 
