@@ -6,7 +6,7 @@ from typing import Any
 
 from f1_follow_line.errors import IgnoredSettingError, SettingsError
 from f1_follow_line.rewards import load_reward
-from f1_follow_line.settings import Settings, usage
+from f1_follow_line.settings import AGENTS, Settings, usage
 from f1_follow_line.settings.reading import load_settings, with_absolute_paths
 from f1_follow_line.sim import simulator_kind
 from f1_follow_line.sim.car import fitted_dynamics
@@ -36,7 +36,7 @@ def plan_trials(plan: Sweep, first_release: bool = False) -> dict[str, Trial]:
         given = plan.settings | point
         settings = planned(usage.only(usage.TRAINING, given))
         settings = load_settings(None, dict(settings), **usage.only(JUDGING, given))
-        if first_release:
+        if first_release and (settings.agent in FIRST_DEFAULTS or settings.agent not in AGENTS):
             base = FIRST_DEFAULTS["all"] | FIRST_DEFAULTS.get(settings.agent, {})
             settings = with_absolute_paths(load_settings(plan.config, base, True, **given))
         if not simulator_kind(settings).lockstep or settings.gui:

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from f1_follow_line.errors import CheckpointError, SettingsError
-from f1_follow_line.policies.loading import KINDS, load_policy
+from f1_follow_line.policies.loading import KINDS, load_policy, shipped_policies
 from f1_follow_line.policies.network import ACTIVATIONS, Layer, NetworkPolicy
 from f1_follow_line.policies.onnx_export import to_onnx
 from f1_follow_line.policies.table import TablePolicy, table_shape
@@ -56,12 +56,12 @@ def random_network(kind, settings, activation, radial=False):
     return kind(settings, [x._replace(activation=a, radial=r) for x, a, r in activations], b"")
 
 
-@pytest.mark.parametrize("name", ["qlearning", "dqn", "race", "pixels"])
+@pytest.mark.parametrize("name", [name for name in shipped_policies() if "pid" not in name])
 def test_a_shipped_policy_exports_with_its_settings_and_its_actions(f1, name):
     assert not f1("export", name, "--out", "new/p.onnx").error
     ours, model = load_policy(name), load_policy("new/p.onnx")
     seen = random_observations(ours)
-    assert model.act(seen) == pytest.approx(ours.act(seen), abs=1e-4)
+    assert np.abs(model.act(seen) - ours.act(seen)).max() < 1e-5
     assert model.settings.replace(agent="", bins=2) == ours.settings.replace(agent="", bins=2)
     with pytest.raises(SettingsError, match="was trained with look_ahead_m"):
         load_policy("new/p.onnx", look_ahead_m=2.5)

@@ -166,6 +166,11 @@ def test_a_fixed_setting_need_serve_only_some_of_the_grid():
         planned(text % "max_speed: 1")
 
 
+def test_an_agent_that_the_first_release_lacked_keeps_its_own_defaults_in_that_releases_folder():
+    plan = read_sweep(sweep_file("settings: {sim: twin, agent: ppo}"))
+    assert plan_trials(plan, first_release=True).keys() == plan_trials(plan).keys()
+
+
 def test_every_whole_setting_is_drawn_whole():
     for name, value in planned(TWIN)[0].settings:
         if type(value) is int and name != "seed":
