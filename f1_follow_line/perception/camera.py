@@ -3,10 +3,14 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from f1_follow_line.errors import SettingsError
 from f1_follow_line.settings import Settings
 
 HORIZON_MARGIN_PX = 4  # nearer than this, one row spans over a quarter of the distance
+FAR_ASIDE = 1.0  # the offset of a line that bends out of view before the nearest distance
+MIN_STRETCH = 0.2  # the length of such a line that must be in view, as a share of that distance
 
 
 class Camera(NamedTuple):
@@ -53,6 +57,13 @@ class Camera(NamedTuple):
                 "Check camera_height_m, camera_pitch_rad and scale."
             )
         return row
+
+    def ground(self, column: Any, row: Any) -> tuple[Any, Any, Any]:
+        """Return the metres ahead and to the right that a pixel shows, and its width there."""
+        dip = self.pitch_rad + np.arctan2(row - self.centre_row, self.focal_y_px)
+        ahead_m = self.height_m / np.tan(dip)
+        per_px = self.depth_m(ahead_m) / self.focal_x_px
+        return ahead_m, (column - self.centre_column) * per_px, per_px
 
     def offset_per_px(self, distance_m: float) -> float:
         """An offset is the line's distance to the right, over its distance ahead."""

@@ -1,166 +1,138 @@
-"""Finding the stripes of one colour that cross one row of a picture."""
+"""Stripes: stretches of a row that stand out from their own ground towards the wanted colour."""
 
 import math
-from functools import cache
+from statistics import fmean
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from f1_follow_line.geometry import Array
+from f1_follow_line.perception.camera import Camera
 from f1_follow_line.settings import rgb
 
-MIN_CHROMA = 16.0  # of 255; dark red has 76 and pink 57, until JPEG smears a thin line
-MIN_CONTRAST = 40.0  # of 255, for white and black
-RED_HUES_DEG, OTHER_HUES_DEG = (-50, 18), (-22, 22)  # red takes in pink, but not brown
-MAX_WIDTH = 0.45  # of the picture; anything wider lies across the road
-MAX_TINT_STEP = 0.13  # between the ground on the two sides; road to gravel is about 0.17
-NOISE_MARGIN = 4.5  # standard deviations
-SLANTS = (0, 0.5, -0.5, 1, -1, 1.5, -1.5, 2, -2, 3, -3)  # columns for each row
-
-Colour = tuple[float, ...]
+MAX_COLUMNS = 400  # wider rows are shrunk for a search
+WINDOWS = (0.06, 0.25, 0.8)  # shares of a row; a narrow one finds a thin line among other things
+HUE = np.exp(1j * np.radians([0, 120, 240]))  # RGB times this has hue as its angle; greys give 0
+# Hues are compared in steps between names: cyan, (sky,) blue, magenta, red, orange, yellow, green.
+NAMED_HUES = np.radians([-180, -158, -129, -60, 0, 30, 55, 120, 180]), (0, 0.7, *range(1, 8))
+CONTRASTS = {"black": (0.3, 0.8, 2.4), "white": (0.1, 0.35, 1.1)}  # those that weigh 0, 1 and 2
 
 
 class Stripe(NamedTuple):
-    x: float
-    width: int
-    strength: float  # how much more of the colour it has than the ground
-    paint: Colour
-    left: Colour  # the ground beside it
-    right: Colour
-    on_even_ground: bool  # the two sides are alike in brightness too
+    ahead: float  # these three are metres on the ground, or pixels where there is no camera
+    aside: float
+    width: float
+    step: int  # which of the rows that were read
+    row: int
+    column: float
+    width_px: float
+    weight: float  # the evidence that it is line, where 1 is plain
+    cut: int  # -1 or 1 if the picture's left or right side cuts it
+    paint: tuple[float, ...]
+    ground: tuple[float, ...]  # RGB to its left, and then to its right
 
-    def lies_on(self, ground: Colour) -> bool:
-        return all(math.dist(side, ground) < MIN_CONTRAST for side in (self.left, self.right))
+
+def kind_of(colour: str) -> str:
+    """Return black, white, red or hue. Red is apart because kerbs have it too."""
+    if np.ptp(wanted := np.array(rgb(colour))) < 40:
+        return "white" if wanted.mean() > 127 else "black"
+    return "red" if -0.5 < np.angle(wanted @ HUE) < 0.25 else "hue"
 
 
-@cache
-def _tests(colour: str) -> tuple[Array, bool]:
-    """Return three rows of weights on RGB, and whether the colour is white or black.
-
-    The first row measures how strongly a pixel has the colour. The others must be positive too.
-    """
-    wanted = np.array(rgb(colour))
-    if np.ptp(wanted) < 40:
-        return np.eye(3, dtype=np.float32) * (1 if wanted.mean() > 127 else -1), True
-    primaries = np.radians([0, 120, 240])
-    hue = np.angle(wanted @ np.exp(1j * primaries))
-    limits = np.radians(RED_HUES_DEG if abs(hue) < 0.1 else OTHER_HUES_DEG)
-    # Greys give zero, however bright, and each edge gives zero at one limit of hue.
-    edges = [np.sin(hue + limit - primaries) / np.sin(limit) for limit in limits]
-    return np.array([np.cos(hue - primaries), *edges], np.float32), False
+def _score(pixels: Array, colour: str) -> Array:
+    """Return how much of the colour each pixel has. Differences hardly change with the light."""
+    red, green, blue = cv2.split(pixels)
+    mean, most = (red + green + blue) / 3, np.maximum(np.maximum(red, green), blue)
+    if (kind := kind_of(colour)) in CONTRASTS:
+        return np.log(mean + 50) if kind == "white" else -np.log(most + 15)
+    # Dividing by brightness cancels shadows, but a light paint such as yellow also shows by it.
+    luma = float(np.dot(rgb(colour), (0.3, 0.59, 0.11)) / 255)
+    towards = np.cos(np.angle(HUE / (rgb(colour) @ HUE))) + max(luma - 0.6, 0) / 3
+    return pixels @ towards.astype(np.float32) * (0.7 + 2 * luma**2) / (mean + 40 + 400 * luma**2)
 
 
 def _noise(values: Array) -> float:
-    """Estimate the standard deviation from a median, which the few real edges do not move."""
-    samples = values[:: 4 + len(values) // 320]  # apart, as JPEG and blur join neighbours
-    steps = np.abs(samples[1:] - samples[:-1])
-    steps.sort()
-    return 1.05 * float(steps[len(steps) // 2]) if len(steps) else 0.0
+    return float(np.median(abs(values - np.roll(values, 5))[:, ::4]))  # edges do not move a median
 
 
-def _denoised(frame: Array, row: int, reach: int) -> Array:
-    """Average the rows nearby, at each column along the slant that keeps edges sharpest."""
-    reach = min(reach, row, len(frame) - 1 - row)
-    band = frame[row - reach : row + reach + 1].astype(np.float32)
-    size = band.shape[1], len(band)
-    averages = []
-    for slant in SLANTS:
-        shear = np.array([[1, -slant, slant * reach], [0, 1, 0]], np.float32)
-        upright = cv2.warpAffine(band, shear, size, borderMode=cv2.BORDER_REFLECT)
-        averages.append(cv2.reduce(upright, 0, cv2.REDUCE_AVG)[0])
-    strips = cv2.blur(np.array(averages), (3, 1))
-    slopes = np.square(cv2.Sobel(strips, -1, 1, 0, ksize=1)).sum(axis=2)
-    sharpest = cv2.blur(slopes, (6 * reach + 9, 1)).argmax(axis=0)
-    return strips[sharpest, np.arange(size[0])]
+def _bumps(score: Array, window: int, least: float) -> Array:
+    """Mark what rises above the ground in a window, down to half its height, pinholes and all."""
+    whole, kernel = (score * 2000).astype(np.int16), np.ones((1, window | 1), np.uint8)  # quicker
+    levels: Array = cv2.morphologyEx(whole, cv2.MORPH_CLOSE, kernel[:, : window // 32 | 1])
+    heights = levels - cv2.dilate(cv2.erode(levels, kernel, borderValue=(-30000,)), kernel)
+    peaks = cv2.dilate(heights, kernel[:, : window // 2 | 1])
+    return (heights > peaks // 2) & (peaks > 2000 * least)
 
 
-def _stretches(inside: Array) -> list[list[int]]:
-    """Return where each run of True starts and ends, joining those that a pinhole splits."""
-    changes = [0] * bool(inside[0]) + ((inside[1:] != inside[:-1]).nonzero()[0] + 1).tolist()
-    stretches: list[list[int]] = []
-    for start, end in zip(changes[::2], [*changes[1::2], len(inside)], strict=False):
-        if stretches and start - stretches[-1][1] <= 1 + len(inside) // 200:
-            stretches[-1][1] = end
-        else:
-            stretches.append([start, end])
-    return stretches
+def _likeness(left: Array, paint: Array, right: Array, colour: str) -> Array:
+    """Weigh each paint's own colour, less the light's cast, and how alike its two sides are."""
+    kind, ramp = kind_of(colour), np.interp
+    own, cast = (each @ HUE / (each.max(axis=1) + 20) for each in (paint, (left + right) / 2))
+    tinted = np.minimum(abs(own), abs(own - 0.7 * cast))
+    if kind == "white":
+        like = ramp(tinted, (0.15, 0.35), (1, 0)) * ramp(paint.min(axis=1), (80, 190), (0.35, 1))
+    elif kind == "black":
+        like = ramp(tinted, (0.4, 0.75), (1, 0)) * ramp(paint.max(axis=1), (50, 130), (1.3, 0.8))
+    else:  # a faint or a vivid ground shows the light; one in between may be wood or grass
+        trust = ramp(abs(cast), (0.1, 0.45, 0.75), (0.4, 0.15, 0.7))
+        own -= cast * trust * ramp(paint.max(axis=1), (10, 60), (0, 1))
+        seen, wanted = (ramp(np.angle(hue), *NAMED_HUES) for hue in (own, rgb(colour) @ HUE))
+        like = ramp(abs((seen - wanted + 3.5) % 7 - 3.5), (0, 0.45, 0.95), (1, 0.85, 0))
+        like *= ramp(abs(own), (0.07, 0.18), (0, 1))
+    # A kerb has road on one side, and grass or gravel on the other. So may a lane's white edge.
+    one, other = (side @ HUE / (side.mean(axis=1) + 80) for side in (left, right))
+    return like * ramp(abs(one - other), (0.09, 0.2), (1, 0 if kind == "red" else 0.5))
 
 
-def _mean(pixels: Array) -> Colour:
-    return tuple(cv2.mean(pixels[None])[:3])
+def find_stripes(frame: Array, rows: list[int], colour: str, camera: Camera | None) -> list[Stripe]:
+    """Return the stripes in some rows of an RGB frame. Several windows may find the same one."""
+    kind, shrink = kind_of(colour), -(-frame.shape[1] // MAX_COLUMNS)
+    columns, contrasts = frame.shape[1] // shrink, CONTRASTS.get(kind, (0.045, 0.16, 0.6))
+    if (grain := _noise(frame[rows[::4], :, 1].astype(int))) > 8:
+        frame = cv2.blur(frame, (3 + 2 * (grain > 16 and columns > 200),) * 2)
+    strips = frame[rows, : columns * shrink].astype(np.float32)
+    pixels = cv2.resize(strips, (columns, len(rows)), interpolation=cv2.INTER_AREA)
+    noise = _noise(score := _score(pixels, colour))
+    inside = [_bumps(score, int(w * columns) + 2, max(contrasts[0], 4 * noise)) for w in WINDOWS]
+    edges = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2).T
+    step, (start, end) = edges[0] // (columns + 1) % len(rows), edges % (columns + 1)
+    width, rim, cut = end - start, 2 + (end - start) // 10, 1 * (end == columns) - (start == 0)
+
+    # From left to right, average ground, outer rim, inner rim, paint, and the same again.
+    inset, span = np.minimum(rim, (width + 1) // 2), rim + 3 + width // 3
+    first = [start - span, start - rim, start, start + inset // 2, end - inset, end, end + rim]
+    last = [start - rim, start, start + inset, end - inset // 2, end, end + rim, end + span]
+    limits = np.array([np.clip(first, 0, columns - 1), np.clip(last, 1, columns)]) + step * columns
+    sums = cv2.integral(cv2.merge([pixels, score]).reshape(1, -1, 4), sdepth=cv2.CV_64F)[1]
+    means = np.diff(sums.take(limits, 0), axis=0)[0] / (limits[1] - limits[0])[..., None]
+    means[:2, cut < 0], means[5:, cut > 0] = means[:4:-1, cut < 0], means[1::-1, cut > 0]
+    level, (left, paint, right) = means[..., 3], means[::3, :, :3]
+
+    # Paint has edges, where glare and shade fade away. Cameras blur hue more than brightness.
+    sharp = (level[2] - level[1] + level[4] - level[5]) * (1.4 if kind in CONTRASTS else 2)
+    ground = np.maximum(level[::6].max(axis=0), np.quantile(score[:, ::4], 0.3))  # or most floor
+    contrast = np.minimum(level[3] - ground, sharp) - 3 * noise / width**0.5
+    if kind == "black":  # grout and cracks are dark too, but thin
+        contrast *= np.interp(width / columns, (0.025, 0.08), (0.95, 1.5))
+    weight = np.interp(contrast, contrasts, (0, 1, 2)) * _likeness(left, paint, right, colour)
+    row, column, width = np.take(rows, step), (start + end) * shrink / 2 - 0.5, width * shrink
+    ahead, aside, per_px = camera.ground(column, row) if camera else (-row, column, 1)
+    numbers = ahead, aside, width * per_px, step, row, column, width, weight, cut
+    colours = (map(tuple, each[weight > 0.1].tolist()) for each in (paint, np.c_[left, right]))
+    return list(map(Stripe, *(each[weight > 0.1].tolist() for each in numbers), *colours))
 
 
-def _tint(colour: Colour) -> tuple[float, float]:
-    """What is left of a colour without its brightness, which shadows and chequers change."""
-    red, green, blue = colour
-    level = (red + green + blue) / 3 + 80
-    return (red - green) / level, (blue - green) / level
-
-
-def _middle(strip: Array, start: int, end: int, contrast: list[float]) -> float:
-    """Weigh each pixel by how much of it is paint. Brightness counts, as JPEG keeps it sharp."""
-    first = max(start - 2, 0)
-    cover = strip[first : end + 2].dot(np.array(contrast, np.float32)).tolist()
-    ground, paint = max(cover[0], cover[-1]), max(cover)
-    least, most = 0.85 * ground + 0.15 * paint, 0.7 * (paint - ground)
-    total = moment = 0.0
-    for column, value in enumerate(cover, first):
-        if value > least:
-            weight = value - least if value < least + most else most
-            total, moment = total + weight, moment + weight * column
-    return moment / total if total else (start + end - 1) / 2
-
-
-def _is_echo(scores: Array, start: int, end: int) -> bool:
-    """JPEG rings faintly within a block of a bold stripe or kerb."""
-    return bool(scores[max(start - 16, 0) : end + 16].max() > 2.5 * scores[start:end].max())
-
-
-def find_stripes(frame: Array, row: float, colour: str) -> list[Stripe]:
-    """Return, from left to right, the stripes with the same ground on both sides.
-
-    That leaves out a kerb beside grass or gravel, and anything cut by the picture's side.
-    A fractional row is a blend of the two nearest.
-    """
-    tests, grey = _tests(colour)
-    floor = MIN_CONTRAST if grey else MIN_CHROMA
-    upper, part = int(row), row % 1
-    strip = frame[upper].astype(np.float32)
-    if part:
-        strip = cv2.addWeighted(strip, 1 - part, frame[upper + 1].astype(np.float32), part, 0)
-    columns = len(strip)
-    scores = tests.dot(strip.T)
-    if (noise := _noise(scores[0])) > floor / NOISE_MARGIN:
-        strip = _denoised(frame, round(row), min(1 + int(noise / 5), 5))
-        scores = tests.dot(strip.T)
-        floor = max(floor, NOISE_MARGIN * _noise(scores[0]))
-    if grey:  # against the road, which fills most of the middle of the row
-        scores -= np.median(scores[:, columns // 8 : columns - columns // 8], axis=1)[:, None]
-        scores[1:] -= floor
-    inside = (scores[0] > floor) & (np.minimum(scores[1], scores[2]) > 0)
-
-    stripes = []
-    red, green, blue = tests[0].tolist()
-    for start, end in _stretches(inside):
-        width = end - start
-        if start == 0 or end == columns or width > MAX_WIDTH * columns:
-            continue
-        gap, span = 1 + min(width // 4, 4), width + 4
-        left = _mean(strip[max(start - gap - span, 0) : start - min(gap, start // 2)])
-        right = _mean(strip[end + min(gap, (columns - end) // 2) : end + gap + span])
-        if math.dist(_tint(left), _tint(right)) > MAX_TINT_STEP:
-            continue
-        paint = _mean(strip[start:end])
-        inner, *outer = (red * r + green * g + blue * b for r, g, b in (paint, left, right))
-        if (strength := inner - max(outer)) < floor:
-            continue
-        if strength < 4 * floor and _is_echo(scores[0], start, end):
-            continue
-        contrast = [p - (one + other) / 2 for p, one, other in zip(paint, left, right, strict=True)]
-        even = math.dist(left, right) < MIN_CONTRAST
-        if not (even or grey):  # brightness would mislead
-            contrast = [red, green, blue]
-        x = _middle(strip, start, end, contrast)
-        stripes.append(Stripe(x, width, strength, paint, left, right, even))
-    return stripes
+def match(pixels: Array, like: Stripe) -> dict[float, int]:
+    """Return the exact column, with the width, of each stripe in a row that is coloured alike."""
+    contrast = min(math.dist(like.paint, side) for side in (like.ground[:3], like.ground[3:])) + 1
+    cover = 1 - np.sqrt(np.square(pixels - like.paint) @ np.ones(3)) / contrast
+    inside, found = cover > 0.4, {}
+    inside[0] = inside[-1] = False
+    for start, end in ((inside[1:] != inside[:-1]).nonzero()[0] + 1).reshape(-1, 2).tolist():
+        rim = 2 + (end - start) // 8
+        ground = pixels[max(start - rim, 0)].tolist() + pixels[: end + rim][-1].tolist()
+        if math.dist(ground, like.ground) < 0.7 * contrast:
+            shares = [min(max(c - 0.1, 0), 0.8) for c in cover[start - 1 : end + 1].tolist()]
+            found[fmean(range(start - 1, end + 1), shares)] = end - start
+    return found

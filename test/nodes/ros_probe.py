@@ -31,10 +31,11 @@ def until(condition, patience_s=PATIENCE_S):
 
 
 def picture(column=None, colour=(230, 0, 0), size=(120, 160)):
-    """Grey road, with an upright line 8 pixels wide whose middle is at `column` - 0.5."""
+    """Grey road, with a line that runs away up the picture, whose middle is at `column` - 0.5."""
     frame = np.full((*size, 3), 85, np.uint8)
     if column is not None:
-        frame[:, column - 4 : column + 4] = colour
+        rows, columns = np.ogrid[: size[0], : size[1]]
+        frame[abs(columns + 0.5 - column) < (rows - 50) / 7] = colour
     return frame
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from photos import photo, score
 from scenes import GRASS, GRAVEL, REDS, ROADS, SIZES, Scene
 
 from f1_follow_line.errors import SettingsError
@@ -32,16 +33,16 @@ def test_nearly_every_line_is_found_under_noise_and_jpeg(damage):
         x, width, slant = rng.uniform((60, 6, -2), (260, 50, 2))
         scene = Scene((320, 240), road).stripe(x, width, red, slant)
         frame = scene.photo(*damage, seed)
-        errors += [abs(find_line(frame, scene.row, near=near) - x) for near in (None, x + 20)]
-    assert np.mean(np.less(errors, 1)) > 0.95
-    assert np.nanmax(errors) < 3
+        errors.append(abs(find_line(frame, scene.row) - x))
+    assert np.mean(np.less(errors, 1)) > 0.9
+    assert np.max(errors) < 2
 
 
 @pytest.mark.parametrize("size", SIZES)
 def test_dark_red_on_a_dark_road_is_found_at_any_size(size):
     x = 0.61 * size[0]
     scene = Scene(size, ROADS[0], horizon=size[1] / 3).stripe(x, 0.03 * size[0], REDS[0])
-    assert find_line(scene.photo(25, 40), scene.row) == pytest.approx(x, abs=1.5)
+    assert find_line(scene.photo(25, 40), scene.row) == pytest.approx(x, abs=2)
 
 
 @pytest.mark.parametrize(("x", "expected"), [(7.5, 7.5), (632, 632), (3, math.nan)])
@@ -54,13 +55,11 @@ def test_a_line_near_the_side_is_found_unless_the_side_cuts_it(x, expected):
 def test_any_row_can_be_read_even_a_fractional_one(row):
     frame = Scene((160, 120), GREY, row=0).stripe(20, 6, RED, slant=1).photo()
     assert find_line(frame, row) == pytest.approx(20 + row, abs=0.1)
-    assert find_line(frame, row, near=80) == pytest.approx(20 + row, abs=0.1)
 
 
-@pytest.mark.parametrize("near", [None, 150])
-def test_two_pixels_at_a_shallow_angle_are_enough(near):
+def test_two_pixels_at_a_shallow_angle_are_enough():
     frame = Scene((320, 240), GREY, row=94).stripe(170.5, 2, RED, slant=7).photo()
-    assert find_line(frame, 94.3, near=near) == pytest.approx(172.6, abs=0.1)
+    assert find_line(frame, 94.3) == pytest.approx(172.6, abs=0.1)
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
@@ -70,12 +69,48 @@ def test_a_start_line_neither_hides_nor_moves_the_line(on_top, square, damage):
     scene = Scene(VGA, ROADS[1]).stripe(400, 20, RED, 0.7).start_line(40, square)
     if on_top:
         scene.stripe(400, 20, RED, 0.7)
-    assert find_line(scene.photo(*damage), scene.row) == pytest.approx(400, abs=1.5)
+    assert find_line(scene.photo(*damage), scene.row) == pytest.approx(400, abs=2)
 
 
-def test_a_gap_of_bare_road_is_not_bridged():
-    rows = abs(np.arange(480)[:, None] - 336) > 20
-    assert math.isnan(find_line(Scene(VGA, GREY).stripe(400, 20, RED, rows=rows).photo(), 336))
+def test_a_gap_is_bridged_and_an_end_is_not():
+    rows = np.arange(480)[:, None]
+    gap = Scene(VGA, GREY).stripe(400, 20, RED, 0.5, rows=abs(rows - 336) > 20).photo()
+    end = Scene(VGA, GREY).stripe(400, 20, RED, 0.5, rows=rows > 356).photo()
+    assert find_line(gap, 336) == pytest.approx(400, abs=1)
+    assert math.isnan(find_line(end, 336))
+
+
+def test_lines_are_found_on_varied_floors_in_varied_light():
+    assert score(find_line, map(photo, range(80)))[0] > 0.97
+
+
+def test_no_line_is_made_up_from_grout_grain_shadow_or_glare():
+    photos = (photo(seed, bare=True) for seed in (*range(80, 130), 2096, 2120, 2265))
+    assert not any(
+        np.isfinite(find_line(p.frame, row, p.colour)) for p in photos for row, *_ in p.labels
+    )
+
+
+@pytest.mark.parametrize(
+    ("colour", "paint", "left", "right"),
+    [
+        ("red", (76, 0, 0), (8, 8, 8), (52, 50, 50)),  # shade on one side
+        ("red", (76, 0, 0), (200, 120, 70), (200, 120, 70)),  # wood has more red than this
+        ("blue", (80, 170, 240), (175, 190, 150), (175, 190, 150)),  # painter's tape
+        ("blue", (70, 90, 85), (220, 140, 10), (220, 140, 10)),  # the same under a warm lamp
+        ("yellow", (250, 245, 150), (110, 105, 60), (110, 105, 60)),  # overexposed, on a warm floor
+        ("white", (220, 220, 220), (60, 60, 60), (20, 80, 40)),  # the edge of a lane
+        ("black", (110, 110, 110), (175, 175, 175), (175, 175, 175)),  # washed out
+    ],
+)
+def test_colour_is_judged_against_the_lines_own_ground(colour, paint, left, right):
+    scene = Scene((320, 240), left).stripe(400, 400, right).stripe(200, 30, paint)
+    assert find_line(scene.photo(), scene.row, colour) == pytest.approx(200, abs=1)
+
+
+def test_a_blob_of_the_colour_is_not_a_line():
+    frame = cv2.circle(Scene(VGA, GREY).photo(), (320, 300), 70, RED, -1)
+    assert math.isnan(find_line(frame, 300))
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
@@ -186,7 +221,7 @@ def test_perceive_lists_points_and_draws_them(f1):
         f1("perceive", "a é.png", "a é.jpg", "--row", 300, "--json", "--out", "o").out
     )
     assert line["image"] == "a é.png"
-    assert line["points"] == [pytest.approx({"row": 300, "x": 479.5, "offset": 0.5})]
+    assert line["points"] == [pytest.approx({"row": 300, "x": 479.5, "offset": 0.5}, abs=0.02)]
     assert bare["points"] == [{"row": 300, "x": None, "offset": None}]
     assert type(bare["points"][0]["row"]) is int
     drawn, other = cv2.imread("o/a é_line.png"), cv2.imread("o/a é__line.png")

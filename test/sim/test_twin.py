@@ -65,6 +65,12 @@ def test_a_line_outside_the_picture_or_bent_away_is_not_seen():
     assert np.isnan(offsets).tolist() == [False, False, True]
 
 
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_line_that_leaves_the_picture_reads_as_far_to_that_side(side):
+    twin = placed((0, -side * 0.8, side * 1.0), look_ahead_m=[2, 3], camera_fov_rad=0.9)
+    assert twin.reading.offsets[0] == pytest.approx([side, np.nan], nan_ok=True)
+
+
 def test_the_picture_shows_the_line_where_the_twin_says():
     twin = placed((0, 0.3, 0.1))
     found = LineTracker(load_settings())(twin.frame(0))
@@ -93,6 +99,21 @@ def test_true_progress_is_measured_along_the_line_and_over_its_start():
         total_m += line.advance_m[0]
         assert line.deviation_m[0] == pytest.approx(inside_m, abs=0.002)
     assert total_m == pytest.approx(7 * RADIUS_M, abs=0.02)
+
+
+def test_the_twin_and_gazebo_agree_on_lines_that_are_lost_or_leave_the_picture():
+    settings = load_settings(sim="gazebo", start_error_m=0.7, start_error_rad=1.0, track="hairpins")
+    tracks = load_tracks(settings)
+    grid, twin, pairs = StartingPlaces(settings, tracks), Twin(settings, tracks, 1), []
+    with closing(make_simulator(settings, tracks, 1)) as gazebo:
+        for key in range(150):
+            starts = grid.draw(ZERO, np.uint64([key]))
+            gazebo.reset(starts)
+            twin.reset(starts)
+            pairs.append((gazebo.reading.offsets[0, 0], twin.reading.offsets[0, 0]))
+    seen, modelled = np.transpose(pairs)
+    assert min(np.isnan(modelled).sum(), (abs(modelled) == 1).sum()) >= 5
+    assert np.isclose(seen, modelled, atol=0.1, equal_nan=True).mean() > 0.95
 
 
 def test_from_the_same_pose_the_twin_and_gazebo_agree_within_a_pixel():

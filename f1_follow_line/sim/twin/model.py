@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit
 
 from f1_follow_line.geometry import Array
+from f1_follow_line.perception.camera import FAR_ASIDE, MIN_STRETCH, Camera
 from f1_follow_line.sim import car
 from f1_follow_line.system import seeding
 
@@ -106,6 +107,18 @@ def _roll(x: Array, y: Array, heading: Array, cos: Array, sin: Array, s: Array, 
         cos[i], sin[i] = new_cos, new_sin
 
 
+def near_view(camera: Camera, distance_m: float, line_m: float) -> tuple[float, ...]:
+    """Return the nearest ground in the picture, how far aside a whole line shows at the lens and
+    for each metre ahead, and the least length of line that must be in view."""
+    spread = camera.centre_column / camera.focal_x_px
+    return (
+        float(camera.ground(0, camera.height - 1)[0]),
+        spread * camera.depth_m(0) - 0.7 * line_m,
+        spread * math.cos(camera.pitch_rad),
+        MIN_STRETCH * distance_m,
+    )
+
+
 @compiled
 def look(
     cars: Array,
@@ -116,13 +129,15 @@ def look(
     distances: Array,
     view: Array,
     half_line_m: float,
+    near: tuple[float, ...],
     offsets: Array,
 ) -> None:
     """Write where each car's own stretch of line crosses each look-ahead distance.
 
     A row of `routes` is (first point, number of points, direction, a point near the car's first
     distance); the last is kept up to date, so the track's length costs nothing.
-    `view` is the largest offset that the picture holds at each distance.
+    `view` is the largest offset that the picture holds at each distance, and `near` is from
+    `near_view`, for a line that bends out of it sooner.
     """
     for i in cars:
         cos, sin = state[COS, i], state[SIN, i]
@@ -152,6 +167,38 @@ def look(
                 jump = max(int(short / length), 1) if short > 0 else min(int(short / length), -1)
                 at = _wrap(at + direction * jump, count)
             seen = not math.isnan(offsets[i, k])
+        if math.isnan(offsets[i, 0]):
+            line = points[first : first + count]
+            car_pose = x, y, cos, sin
+            offsets[i, 0] = _way_out(line, routes[i], car_pose, distances[i, 0], near)
+
+
+@compiled
+def _way_out(
+    line: Array,
+    route: Array,
+    car_pose: tuple[float, float, float, float],
+    distance_m: float,
+    near: tuple[float, ...],
+) -> float:
+    """Return the offset of a line that is in view only nearer than `distance_m`, or NaN."""
+    x, y, cos, sin = car_pose
+    nearest_m, half_width_m, spread, least_m = near
+    spacing_m = math.hypot(line[1, 0] - line[0, 0], line[1, 1] - line[0, 1])
+    reach = min(int(3 * distance_m / spacing_m) + 2, len(line) // 2)
+    seen_m = side = 0.0
+    for step in range(-reach, reach):
+        at = _wrap(route[3] + route[2] * step, len(line))
+        after = _wrap(at + route[2], len(line))
+        dx, dy = line[at, 0] - x, line[at, 1] - y
+        ex, ey = line[after, 0] - line[at, 0], line[after, 1] - line[at, 1]
+        ahead, right = dx * cos + dy * sin, dx * sin - dy * cos
+        in_view = nearest_m < ahead < distance_m and abs(right) < half_width_m + spread * ahead
+        if in_view and ex * cos + ey * sin > MIN_ADVANCE * spacing_m:
+            seen_m, side = seen_m + spacing_m, ex * sin - ey * cos
+        elif seen_m:
+            break
+    return math.copysign(FAR_ASIDE, side) if seen_m > least_m else np.nan
 
 
 @compiled

@@ -50,6 +50,7 @@ class Twin:
         camera = Camera.from_settings(settings)
         per_px = np.array([camera.offset_per_px(distance) for distance in settings.distances_m])
         self._view = (camera.centre_column - 0.5) * per_px
+        self._near_view = model.near_view(camera, settings.distances_m[0], settings.line_width_m)
         self._noise = settings.variation * NOISE_PX * per_px
 
         self._everyone = np.arange(cars)
@@ -127,7 +128,7 @@ class Twin:
             return self._perceive(cars)
         offsets, half_line_m = self._reading.offsets, self._settings.line_width_m / 2
         scene = self._state, self._reading.pose, self._set.poses, self._routes, self._distances
-        model.look(cars, *scene, self._view, half_line_m, offsets)
+        model.look(cars, *scene, self._view, half_line_m, self._near_view, offsets)
         if variation := self._settings.variation:
             model.disturb(
                 cars, self._keys, self._bias, self._noise, variation * FAR_MISTAKES, offsets
