@@ -16,6 +16,7 @@ MOVES_TO_TRUST = 8  # until then, live noise on a still picture is a robot with 
 REACH = 0.9  # the share of the look-ahead distance that the car may cover in a frame's age
 QUIET_S = 0.4  # a picture that has been still for this long moves only because the car does
 OLDEST_S, LAST_ANSWER_S = 2.0, 5.0  # the age assumed while waiting, and the longest believed
+CREEP = 15  # times slower between the two, so that the whole wait stays within the look-ahead
 START_S, SLOW_START_S = 0.1, 0.4  # how long a car takes to turn visibly: at least, and at most
 GAP_S = 0.5  # frames that resume after this may be of another age
 
@@ -119,8 +120,9 @@ class Guard:
                 "Slowing to %.2f m/s: frames are %.2f s old, and it must not outrun what it sees."
             )
             self._remind(text, self._reach_m / self._age_s, self._age_s)
-        waiting = self._quiet and late_s is None and asked_s < OLDEST_S
-        safe_mps = self._reach_m / max(OLDEST_S if waiting else self._age_s, 1e-3)
+        safe_mps = self._reach_m / max(self._age_s, 1e-3)
+        if self._quiet and late_s is None and asked_s < LAST_ANSWER_S:  # no answer yet
+            safe_mps = self._reach_m / OLDEST_S / (1 if asked_s < OLDEST_S else CREEP)
         self.command = linear, angular = limited(*command, safe_mps)
 
         nudge_s = 0 if self._quiet else SLOW_START_S

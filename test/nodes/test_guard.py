@@ -67,6 +67,13 @@ def test_the_car_covers_less_than_it_looks_ahead_in_a_frames_age(delay_s, stamps
     assert speeds[-40:].mean() * delay_s > 0.6
 
 
+@pytest.mark.parametrize("delay_s", [2.0, 3.0, 4.5])
+def test_it_waits_out_very_old_frames_with_no_stamps(delay_s):
+    speeds = Drive(World(3, delay_s), None)((3.0, 0.0), 10)
+    covered_m = np.convolve(speeds * PERIOD_S, np.ones(round(delay_s / PERIOD_S)))
+    assert 0.8 < covered_m.max() <= 1.02
+
+
 def test_a_scene_that_moves_now_and_then_does_not_excuse_late_stamps():
     drive = Drive(World(3, delay_s=1.0), late_s=1.0)
     for step in range(8):
