@@ -25,9 +25,7 @@ class FastestLap(NamedTuple):
     speeds_mps: Array
 
 
-def fastest_lap(
-    track: Track, settings: Settings, corridor_m: float = CORRIDOR_M
-) -> FastestLap | None:
+def fastest_lap(track: Track, settings: Settings) -> FastestLap | None:
     """Return nothing for the three default actions or another robot, or if no lap is found."""
     if has_default_actions(settings) or settings.scale != 1:
         return None
@@ -62,7 +60,7 @@ def fastest_lap(
 
     along_line = speed_profile(track, limits, top_mps, settings.reverse)
     start = np.interp(stations_m, np.arange(len(along_line)) * track.spacing_m, along_line)
-    corridor_m = min(corridor_m, settings.road_width_m / 2)
+    corridor_m = min(CORRIDOR_M, settings.road_width_m / 2)
     found = solver(
         x0=np.append(np.zeros(count), start),
         lbx=np.repeat([-corridor_m, top_mps / 100], count),

@@ -25,14 +25,17 @@ def test_a_slow_car_takes_an_ovals_shortest_way_round():
     assert lap.time_s == pytest.approx((80 + 2 * np.pi * 4.3) / 4, rel=1e-3)
 
 
-def test_kept_near_an_ovals_line_it_brakes_for_the_corners_and_a_corridor_saves_time(tmp_path):
+def test_kept_near_an_ovals_line_it_brakes_for_the_corners_and_a_corridor_saves_time(
+    tmp_path, monkeypatch
+):
     limits = {"grip_mps2": 5, "acceleration_mps2": 2.5, "braking_mps2": 7.5}
     (tmp_path / "car.json").write_text(json.dumps(fitted_dynamics()._asdict() | limits))
     settings = Settings(actions=[[10, 3]], dynamics=tmp_path / "car.json")
     # Corners go at 5 m/s. Each straight takes 2 s up, 2 s at 10 m/s and 2/3 s down.
     on_the_line_s = 2 * np.pi + 2 * (4 + 2 / 3)
-    assert fastest_lap(stadium(), settings, 0.001).time_s == pytest.approx(on_the_line_s, rel=0.01)
     assert fastest_lap(stadium(), settings).time_s < 0.97 * on_the_line_s
+    monkeypatch.setattr("f1_follow_line.evaluation.minimum_time.CORRIDOR_M", 0.001)
+    assert fastest_lap(stadium(), settings).time_s == pytest.approx(on_the_line_s, rel=0.01)
 
 
 def test_the_three_default_actions_have_their_own_reference():
