@@ -18,7 +18,12 @@ TWIN = {"sim": "twin", "track": "oval", "episode_steps": 25}
 
 
 @pytest.mark.parametrize(
-    "more", [{}, {"continuous": True, "observe_speed": True, "variation": 1, "reward": "race"}]
+    "more",
+    [
+        {},
+        {"retina": True},
+        {"continuous": True, "observe_speed": True, "variation": 1, "reward": "race"},
+    ],
 )
 def test_it_gives_what_their_own_vector_environment_gives(more):
     settings = TWIN | more | {"max_offset": 0.5}
@@ -56,12 +61,9 @@ def test_a_seed_and_options_hold_for_one_reset():
 
 
 def test_it_renders_every_cars_camera():
-    env = make_vec_env(2, sim="gazebo", track="oval")
-    try:
-        env.reset()
-        tiled, (one, two) = env.render(), env.get_images()
-    finally:
-        env.close()
+    env = make_vec_env(2, **TWIN)
+    env.reset()
+    tiled, (one, two) = env.render(), env.get_images()
     assert np.array_equal(tiled, np.vstack([one, two])) and not np.array_equal(one, two)
 
 
