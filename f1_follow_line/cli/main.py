@@ -55,7 +55,7 @@ def _run(a: Namespace) -> None:
             given |= {"laps": a.laps, "starts": a.starts, "vary": vary}
             evaluate(a.policies, a.json, config=a.config, out=a.out, **given)
         case "export":
-            from f1_follow_line.cli.export import export
+            from f1_follow_line.policies.onnx_export import export
 
             export(a.policy, a.out)
         case "drive":

@@ -1,8 +1,8 @@
 """Writing a policy as ONNX, by running its own `act` on an array that records each step."""
 
 import json
-from collections.abc import Callable
 from functools import partialmethod
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,13 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from f1_follow_line.errors import CheckpointError
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import FORMAT, Policy, header, look_up
+from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.system.extras import extra
+from f1_follow_line.system.files import write_atomically
 
 onnx = extra("onnx", "f1 export")
-OPSET, IR_VERSION = 18, 8  # ONNX Runtime has read these since 1.14
+_type = onnx.helper.np_dtype_to_tensor_dtype
+OPSET, IR = 18, 8  # the versions that ONNX Runtime has read since 1.14
 OPERATORS = {
     **{"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "power": "Pow"},
     **{"maximum": "Max", "minimum": "Min", "absolute": "Abs", "rint": "Round"},
@@ -64,20 +67,18 @@ class Traced(NDArrayOperatorsMixin):
     def astype(self, dtype: Any) -> "Traced":
         if dtype == self.example.dtype:
             return self
-        return self.then(self.example.astype(dtype), "Cast", self, to=_type(dtype))
+        return self.then(self.example.astype(dtype), "Cast", self, to=_type(np.dtype(dtype)))
 
     def clip(self: Any, low: float, high: float) -> Any:
         return np.minimum(np.maximum(self, low), high)
 
-    def dot(self, other: Array) -> Any:
-        return self @ other
-
-    def _reduce(self, function: Callable[..., Any], axis: int, keepdims: bool = False) -> "Traced":
+    def _reduce(self, function: Any, axis: int, keepdims: bool = False) -> "Traced":
         result, name = function(self.example, axis, keepdims=keepdims), function.__name__
         if name.startswith("arg"):  # as in NumPy, the first wins a tie
             return self.then(result, f"Arg{name[3:].title()}", self, axis=axis, keepdims=keepdims)
         return self.then(result, f"Reduce{name.title()}", self, [axis], keepdims=keepdims)
 
+    dot = NDArrayOperatorsMixin.__matmul__
     sum, mean, min, argmin, argmax = map(
         partialmethod, [_reduce] * 5, (np.sum, np.mean, np.min, np.argmin, np.argmax)
     )
@@ -86,10 +87,6 @@ class Traced(NDArrayOperatorsMixin):
 @look_up.register
 def _(index: Traced, table: Array) -> Traced:
     return index.then(table[index.example], "Gather", table, index)
-
-
-def _type(dtype: Any) -> int:
-    return onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
 
 
 def to_onnx(policy: Policy) -> bytes:
@@ -105,8 +102,15 @@ def to_onnx(policy: Policy) -> bytes:
         for x in (seen, action)
     )
     graph, opset = helper.make_graph(seen.nodes, policy.kind, *ends), helper.make_opsetid("", OPSET)
-    model = helper.make_model(
-        graph, opset_imports=[opset], ir_version=IR_VERSION, producer_name=FORMAT
-    )
+    model = helper.make_model(graph, opset_imports=[opset], ir_version=IR, producer_name=FORMAT)
     helper.set_model_props(model, {FORMAT: json.dumps(header(policy.kind, policy.settings))})
     return model.SerializeToString()
+
+
+def export(policy: str, out: Path) -> None:
+    if out.suffix != ".onnx":
+        raise CheckpointError(f"{out}: the name must end in .onnx.")
+    content = to_onnx(load_policy(policy))
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, content)
+    print(f"Wrote {out}.")

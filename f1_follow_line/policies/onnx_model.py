@@ -62,10 +62,9 @@ class OnnxPolicy(Policy):
         super().__init__(settings)
         self._content, space = content, self.observation.space
         inputs, blank = _session(content).get_inputs(), np.zeros((1, *space.shape), space.dtype)
-        shapes = [each.shape for each in inputs]
-        if list(map(len, shapes)) != [blank.ndim] or any(
-            isinstance(n, int) and n != size for n, size in zip(*shapes, blank.shape, strict=True)
-        ):
+        shapes = [each.shape for each in inputs]  # a size that is not fixed is a name, or None
+        clashes = (isinstance(n, int) and n != m for n, m in zip(*shapes, blank.shape, strict=True))
+        if list(map(len, shapes)) != [blank.ndim] or any(clashes):
             raise CheckpointError(
                 f"it takes {shapes}, and these settings observe {['batch', *space.shape]}. "
                 "Give the settings that it was trained with, by --config or flags"
@@ -83,10 +82,9 @@ class OnnxPolicy(Policy):
     def _find_action(self, outputs: list[Array]) -> int:
         """Beside other outputs, one real number is a critic's value or a log-probability."""
         forms = [("f", len(self.settings.actions)), ("i", 1), *[("f", 1)] * (len(outputs) == 1)]
+        forms = [("f", 2)] if self.actions.continuous else forms
         for place, output in enumerate(outputs):
-            if (output.dtype.kind, output.size) in (
-                [("f", 2)] if self.actions.continuous else forms
-            ):
+            if (output.dtype.kind, output.size) in forms:
                 return place
         raise CheckpointError(
             f"it gives {[list(each.shape) for each in outputs]}, and the actions are "
