@@ -13,6 +13,7 @@ from f1_follow_line.settings import usage
 from f1_follow_line.settings.reading import load_settings
 from f1_follow_line.sim import for_simulator
 from f1_follow_line.system.run_files import SETTINGS
+from f1_follow_line.track.selection import load_tracks
 
 Config = str | Path | None
 
@@ -44,6 +45,8 @@ def entrants(
             found.append(
                 Entrant(name, load(), load if isinstance(source, str | Path) else None, varied)
             )
+    for settings in {(s.track, s.scale): s for s in (e.policy.settings for e in found)}.values():
+        load_tracks(settings)
     return found
 
 

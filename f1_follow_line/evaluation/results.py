@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from f1_follow_line.errors import SettingsError
 from f1_follow_line.evaluation.entrants import Entrant
 from f1_follow_line.evaluation.jobs import Job, drive_jobs
 from f1_follow_line.evaluation.laps import Trace
@@ -73,10 +72,7 @@ def drive_all(
     plan: list[tuple[Entrant, Track, Job]] = []
     for entrant in entrants:
         name, policy, reload, _ = entrant
-        kind = simulator_kind(settings := policy.settings)
-        if starts > 1 and not kind.can_be_placed:
-            raise SettingsError(f"sim={settings.sim} cannot be placed, so it has only one start.")
-        batch = BATCH if kind.in_process else 1
+        batch = BATCH if simulator_kind(settings := policy.settings).in_process else 1
         first_value = next(each for each in entrants if each.name == name) is entrant
         for index, track in enumerate(tracks_of(settings.track, settings.scale)):
             for first in range(0, starts, batch):

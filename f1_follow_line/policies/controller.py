@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import FIXED, Policy
 from f1_follow_line.settings import Settings
 from f1_follow_line.system.plugins import load_plugin
-from f1_follow_line.task.observations import Offsets, Senses
+from f1_follow_line.task.observations import Senses
 
 TOP_MPS, TOP_RADPS = 12.0, 10.0  # as for any action
 UNUSED = frozenset(FIXED) - {"look_ahead_m"}
@@ -111,12 +111,7 @@ class ControllerPolicy(Policy):
         self.source = f"{source}:control" if source.endswith(".py") else source
         if not Path(self.source.rpartition(":")[0]).is_file():
             raise CheckpointError(f"{source}: no such file.")
-        self.observation = Offsets(settings)
-        self.observation.reads_motion = True
         self.reset()
-
-    def with_settings(self, settings: Settings) -> Self:
-        return type(self)(settings, self.source)
 
     def reset(self) -> None:
         self._cars: list[Controller] = []

@@ -11,6 +11,7 @@ from f1_follow_line.errors import SettingsError
 from f1_follow_line.evaluation.entrants import entrants
 from f1_follow_line.evaluation.results import drive_all
 from f1_follow_line.policies.loading import Source
+from f1_follow_line.sim import simulator_kind
 
 MAX_LAPS = MAX_STARTS = 1000
 log = logging.getLogger(__name__)
@@ -35,7 +36,9 @@ def evaluate(
         if number not in range(1, most + 1):
             raise SettingsError(f"{name} is {number!r}: it should be from 1 to {most}.")
     field = entrants(policies, config, settings, vary)
-    sims = dict.fromkeys(str(each.policy.settings.sim) for each in field)
+    sims = {str(e.policy.settings.sim): simulator_kind(e.policy.settings) for e in field}
+    if starts > 1 and (fixed := [sim for sim, kind in sims.items() if not kind.can_be_placed]):
+        raise SettingsError(f"sim={fixed[0]} cannot be placed, so it has only one start.")
     names = dict.fromkeys(each.name for each in field)
     log.info("sim=%s: evaluating %s", ", ".join(sims), ", ".join(names))
     drive = partial(drive_all, field, int(laps), int(starts))

@@ -12,6 +12,7 @@ import jinja2
 
 from f1_follow_line.evaluation.ranking import RULE, grouped
 from f1_follow_line.evaluation.results import Result
+from f1_follow_line.policies.controller import ControllerPolicy
 from f1_follow_line.report import overlays, plots, sheets, summaries
 from f1_follow_line.report.groups import Groups, Laps, compare, distinct
 from f1_follow_line.report.learning_curves import learning_plot
@@ -159,6 +160,7 @@ def _actions(policies: Laps, files: Files) -> File | None:
     shown = {
         label: each
         for label, each in policies.items()
-        if (seen := each.policy.observation).space.shape == (1,) and not seen.reads_motion
+        if each.policy.observation.space.shape == (1,)
+        and not isinstance(each.policy, ControllerPolicy)
     }
     return files.add(plots.action_plot(shown), ".png", "actions") if shown else None
