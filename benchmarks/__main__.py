@@ -32,6 +32,8 @@ LONGER = {
     "examples": "examples:rows",
     "tracks": "tracks:rows",
     "racing": "racing:rows",
+    "camera": "pixels:speed",
+    "pixels": "pixels:learning",
     "leaderboard": "evaluation:leaderboard",
     "soak": "soak:lockstep",
     "soak-realtime": "soak:real_time",

@@ -69,15 +69,17 @@ def on_all_cores(function: Callable[[Any], Any], jobs: Iterable[Any]) -> Iterato
     return _workers().map(function, jobs)
 
 
-def seconds_each(*calls: Callable[[], Any], repeats: int, rounds: int = 9) -> list[float]:
+def seconds_each(
+    *calls: Callable[[], Any], repeats: int, rounds: int = 9, clock: Any = time.perf_counter
+) -> list[float]:
     """Return each call's median time. They take turns, so a drifting machine treats all alike."""
     times: list[list[float]] = [[] for _ in calls]
     for _ in range(rounds + 1):
         for call, taken in zip(calls, times, strict=True):
-            began = time.perf_counter()
+            began = clock()
             for _ in range(repeats):
                 call()
-            taken.append((time.perf_counter() - began) / repeats)
+            taken.append((clock() - began) / repeats)
     return [statistics.median(taken[1:]) for taken in times]
 
 

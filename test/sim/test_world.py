@@ -53,14 +53,14 @@ def test_the_textured_look_has_textures_and_walls_that_cast_shadows(tmp_path):
     world = ElementTree.parse(
         write_world(tmp_path, [load_track("oval")], Settings(look="textured"))
     )
-    assert world.findtext(".//light[@name='sun']/cast_shadows") == "true"
     highest = {}
     for visual in world.iterfind(".//link[@name='ground']/visual"):
         lines = (tmp_path / visual.findtext(".//uri")).read_text().splitlines()
         texture = tmp_path / visual.findtext(".//albedo_map")
-        assert cv2.imread(str(texture)).std(axis=(0, 1)).min() > 8
+        assert visual.findtext("transparency") or cv2.imread(str(texture)).std((0, 1)).min() > 8
         highest[texture.stem] = max(float(row.split()[3]) for row in lines if row[:2] == "v ")
-    assert highest.keys() == {"palette", "road", "grass", "barrier"} and highest["barrier"] > 2
+    assert highest.keys() == {"palette", "road", "grass", "barrier", "shadow"}
+    assert highest["barrier"] > 2 and 0 < highest["shadow"] < 0.01
 
 
 def test_no_track_is_in_sight_of_another():

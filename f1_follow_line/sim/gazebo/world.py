@@ -96,13 +96,7 @@ def write_world(
     corners = np.concatenate([quads for _, quads in parts])[..., :2]
     low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
     if textured := settings.look == "textured":
-        rng = np.random.default_rng(0)
-        for walls in (quads for paint, quads in parts if paint == "barrier"):
-            heights_m = rng.uniform(*textures.WALL_HEIGHTS_M, (len(walls) // 2, 1))
-            walls[..., 2] += (walls[..., 2] > 0) * np.tile(heights_m, (2, 1))  # both faces
-        (west, south), (east, north) = low - 2 * VIEW_M, high + 2 * VIEW_M
-        field = [(west, south), (east, south), (east, north), (west, north)]
-        parts.append(("grass", np.pad([field], ((0, 0), (0, 0), (0, 1)), constant_values=-0.02)))
+        parts = list(textures.dressed(parts, low - 2 * VIEW_M, high + 2 * VIEW_M))
     (folder / "meshes").mkdir(parents=True, exist_ok=True)
 
     templates = jinja2.Environment(

@@ -15,12 +15,15 @@ from f1_follow_line.settings import Settings
 from f1_follow_line.sim import scenery
 from f1_follow_line.sim.twin import looks, raster, shading
 from f1_follow_line.sim.twin.looks import CLUTTER, GRASS, LINE, ROAD, SKY, SURFACES, Look
-from f1_follow_line.sim.twin.raster import STEPS, View, add_edge, compiled, inner, on_ground
+from f1_follow_line.sim.twin.raster import STEPS, Point, View, compiled, inner, list_edge, on_ground
 from f1_follow_line.track.centre_line import Track
 
 CLUTTER_EVERY_M = 1.5
 PIXELS_FOR_A_THREAD = 250_000  # fewer are drawn before it has started
 NOISE_PATTERNS = 65536
+ON_ROAD = 1 << 48
+
+Lens = tuple[float, float, float, bool]  # focal lengths across and down, noise, smooth edges
 
 
 class Scene(NamedTuple):
@@ -28,6 +31,7 @@ class Scene(NamedTuple):
     surfaces: Array
     circles: Array
     firsts: Array  # each track's first quadrilateral, and then the end
+    most: int  # on any one track
     colours: Array
     texture: Array
     mount: Array  # height in metres, and pitch
@@ -68,11 +72,13 @@ class TwinCamera:
         shapes = [list(_shapes(track, settings)) for track in tracks]
         parts = [part for each in shapes for part in each]
         quads = np.concatenate([corners[..., :2] for _, corners in parts])
+        counts = [sum(len(corners) for _, corners in each) for each in shapes]
         self._scene = Scene(
             quads,
             np.repeat([SURFACES.index(name) for name, _ in parts], [len(q) for _, q in parts]),
             raster.circles_round(quads),
-            np.cumsum([0, *(sum(len(corners) for _, corners in each) for each in shapes)]),
+            np.cumsum([0, *counts]),
+            max(counts),
             looks.plain_colours(settings),
             looks.ground_texture(),
             np.array([settings.camera_height_m, settings.camera_pitch_rad]),
@@ -106,7 +112,7 @@ class TwinCamera:
 @compiled
 def _draw(
     scene: Scene,
-    lens: tuple[float, float, float, bool],
+    lens: Lens,
     noise: Array,
     tracks: Array,
     poses: Array,
@@ -116,9 +122,11 @@ def _draw(
 ) -> None:
     cars, height, width, _ = out.shape
     pixels = height * width
-    changes, colours = np.zeros(pixels + 1, np.int64), np.empty((len(SURFACES), 3))
+    changes, colours = np.zeros(pixels + 2, np.int64), np.empty((len(SURFACES), 3))
+    found = np.empty((2, scene.most + 2), np.int64)
+    edges = np.empty(4 * scene.most + 2, raster.EDGE)
     low, high = np.empty(pixels, np.uint32), np.empty(pixels, np.uint32)
-    texels, pictures = np.zeros(pixels, np.uint8), out.reshape(cars, -1)
+    texels, pictures = np.zeros(pixels + 1, np.uint8), out.reshape(cars, -1)
     for car in range(cars):
         seed, picture = seeds[car], pictures[car]
         look = looks.draw_look(seed, scene.variation, scene.colours, colours)
@@ -129,11 +137,12 @@ def _draw(
         if count:
             sky = sky_steps * shading.change(colours, SKY, GRASS)
             changes[first], changes[first + width] = sky, -sky
-            _add_shapes(scene, view, look, colours, tracks[car], seed, changes)
-            shading.sum_rows(changes[first:], low[:count], high[:count])
+            _add_shapes(scene, view, look, colours, tracks[car], seed, found, edges, changes)
+            shading.sum_rows(changes[first:], low[:count], high)
             if scene.variation:
                 shading.lay_texture(view, top, scene.texture, look.texel_m, texels)
-            shading.shade(low[:count], high, texels, colours, look, picture[3 * first :])
+            lanes = low[:count].view(np.int16), high.view(np.int16)
+            shading.shade(*lanes, texels, colours, look, picture[3 * first :])
         share = math.hypot(lens[2], look.noise)
         if share:
             pattern = int(looks.chance(seed, 1000 + int(steps[car])) * NOISE_PATTERNS)
@@ -142,12 +151,7 @@ def _draw(
 
 @inner
 def _view(
-    scene: Scene,
-    lens: tuple[float, float, float, bool],
-    pose: Array,
-    seed: np.uint64,
-    width: int,
-    height: int,
+    scene: Scene, lens: Lens, pose: Array, seed: np.uint64, width: int, height: int
 ) -> tuple[View, float]:
     """Return this episode's camera, and the row of its horizon."""
     focal_x, focal_y, _, smooth = lens
@@ -171,19 +175,21 @@ def _add_shapes(
     colours: Array,
     track: int,
     seed: np.uint64,
+    found: Array,
+    edges: Array,
     changes: Array,
 ) -> None:
-    quads, index, end = scene.quads, scene.firsts[track] - 1, scene.firsts[track + 1]
+    quads, first, end = scene.quads, scene.firsts[track], scene.firsts[track + 1]
     wider = (look.line_width - 1) / 2
     margin_m = max(wider, 0.0) * scene.line_width_m
-    surface, paint, open_paint = -1, 0, 0
+    surface, paint, open_paint, count = -1, 0, 0, 0
     open_right = open_left = (0.0, 0.0)
-    while True:
-        index = raster.next_in_view(view, scene.circles, index + 1, end, margin_m)
-        if index >= end:
-            break
+    for index in found[0, : raster.find_in_view(view, scene.circles, first, end, margin_m, found)]:
+        ahead, _ = on_ground(view, quads[index, 0, 0], quads[index, 0, 1])
+        if scene.surfaces[index] > LINE and ahead > view.far_m / 2:  # too small to make out
+            continue
         if scene.surfaces[index] == CLUTTER:
-            patch = seed + np.uint64(index - scene.firsts[track] + 1)
+            patch = seed + np.uint64(index - first + 1)
             if looks.chance(patch, 0) >= look.clutter:
                 continue
             for channel in range(3):
@@ -192,26 +198,26 @@ def _add_shapes(
         if scene.surfaces[index] != surface or surface == CLUTTER:
             surface = scene.surfaces[index]
             beneath = GRASS if surface in (looks.KERB, looks.KERB_WHITE) else ROAD
-            paint = (
-                shading.ON_ROAD if surface == ROAD else shading.change(colours, surface, beneath)
-            )
+            paint = ON_ROAD if surface == ROAD else shading.change(colours, surface, beneath)
         by = wider if surface == LINE else 0.0
         back_right, back_left = _ends(view, quads, index, 0, 3, by)
         right, left = _ends(view, quads, index, 1, 2, by)
         # Along a strip, one shape's front edge and the next one's back edge cancel.
         if back_right != open_right or back_left != open_left or paint != open_paint:
-            add_edge(view, changes, open_right, open_left, open_paint)
-            add_edge(view, changes, back_left, back_right, paint)
-        add_edge(view, changes, back_right, right, paint)
-        add_edge(view, changes, left, back_left, paint)
+            count = list_edge(view, edges, count, open_right, open_left, open_paint)
+            count = list_edge(view, edges, count, back_left, back_right, paint)
+        count = list_edge(view, edges, count, back_right, right, paint)
+        count = list_edge(view, edges, count, left, back_left, paint)
         open_right, open_left, open_paint = right, left, paint
-    add_edge(view, changes, open_right, open_left, open_paint)
+    count = list_edge(view, edges, count, open_right, open_left, open_paint)
+    for edge in edges[:count]:
+        raster.add_edge(view, edge, changes)
 
 
 @inner
 def _ends(
     view: View, quads: Array, index: int, one: int, other: int, wider: float
-) -> tuple[tuple[float, float], tuple[float, float]]:
+) -> tuple[Point, Point]:
     """Return two corners on the ground, each moved outwards by a share of their distance."""
     ax, ay = on_ground(view, quads[index, one, 0], quads[index, one, 1])
     bx, by = on_ground(view, quads[index, other, 0], quads[index, other, 1])

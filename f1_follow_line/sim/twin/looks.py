@@ -14,7 +14,7 @@ from f1_follow_line.system import seeding
 SURFACES = ("road", "line", "kerb", "kerb white", "white", "black", "clutter", "grass", "sky")
 ROAD, LINE, KERB, KERB_WHITE, WHITE, BLACK, CLUTTER, GRASS, SKY = range(len(SURFACES))
 SUNLIT, LIT_GRASS = 0.56, (0.15, 0.31, 0.135)  # measured in Gazebo, in linear light
-TEXELS = 256
+TEXELS = 128  # few enough to stay in the fastest cache
 
 mix = inner(seeding.mix)
 
@@ -45,7 +45,7 @@ def plain_colours(settings: Settings) -> Array:
 def ground_texture() -> Array:
     """Return a tile that repeats. Each byte's top bit is shadow, and the rest is grain."""
     rng = np.random.default_rng(0)
-    fine, coarse, clouds = (scenery.blotches(rng, TEXELS, size) for size in (0.6, 3, 14))
+    fine, coarse, clouds = (scenery.blotches(rng, TEXELS, size) for size in (0.6, 3, 10))
     grain = (64 + 20 * (fine + coarse)).clip(0, 127)
     return (grain + 128 * (clouds > 0.5)).astype(np.uint8).ravel()
 
@@ -90,7 +90,7 @@ def draw_look(seed: np.uint64, variation: float, plain: Array, colours: Array) -
         line_width=2 ** (variation * 0.8 * either_way(seed, 1)),
         grain=share * 0.5 * chance(seed, 2) ** 2,
         shadow=share * 0.6 * max(1.5 * chance(seed, 3) - 0.5, 0.0),
-        texel_m=0.01 + 0.03 * chance(seed, 4),
+        texel_m=0.015 + 0.03 * chance(seed, 4),
         clutter=share * chance(seed, 5),
         noise=variation * 0.04 * chance(seed, 6) ** 2,
     )

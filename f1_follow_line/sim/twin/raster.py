@@ -14,7 +14,10 @@ from f1_follow_line.geometry import Array
 
 STEPS = 64  # a pixel's height is covered in this many parts, so that edges are smooth
 LEVELS = 4  # of circles, round 1, 8, 64 and 512 neighbouring quadrilaterals
+EDGE = np.dtype([("x", "f8"), ("per_step", "f8"), ("top", "i8"), ("bottom", "i8"), ("paint", "i8")])
 
+Point = tuple[float, float]  # on the ground: metres ahead of the car, and to its left
+u64 = np.uint64  # an index that cannot be negative needs no test
 _OPTIONS: Any = {"cache": True, "error_model": "numpy", "fastmath": {"nnan", "nsz"}}
 compiled: Any = njit(**_OPTIONS, nogil=True)
 # Counting references to the arrays would cost more than these small functions' work.
@@ -52,27 +55,35 @@ def circles_round(quads: Array) -> Array:
 
 
 @inner
-def on_ground(view: View, x: float, y: float) -> tuple[float, float]:
-    """Return how far ahead of the car a point is, and how far to its left."""
+def on_ground(view: View, x: float, y: float) -> Point:
     x, y = x - view.x, y - view.y
     return x * view.cos + y * view.sin, y * view.cos - x * view.sin
 
 
 @inner
-def next_in_view(view: View, circles: Array, index: int, end: int, margin_m: float) -> int:
-    """Skip whole blocks that are out of the picture, so that a long track costs no more."""
-    level, spread = LEVELS - 1, view.width / 2 / view.focal_x
-    while level >= 0 and index < end:
-        size, block = 1 << 3 * level, index >> 3 * level
-        if index & (size - 1) == 0:
-            ahead, left = on_ground(view, circles[level, block, 0], circles[level, block, 1])
-            radius = circles[level, block, 2] + margin_m
-            depth = ahead * view.cos_pitch + view.height_m * view.sin_pitch
-            beside = abs(left) - spread * (depth + radius)
-            if max(view.near_m - ahead, ahead - view.far_m, beside) > radius:
-                index, level = index + size, LEVELS
-        level -= 1
-    return index
+def find_in_view(
+    view: View, circles: Array, first: int, end: int, margin_m: float, found: Array
+) -> int:
+    """List in `found[0]` those of these quadrilaterals that may show, and return how many.
+
+    Only blocks in view are opened, so a long track costs no more.
+    """
+    spread = view.width / 2 / view.focal_x
+    count = ((end - 1) >> 3 * LEVELS) - (first >> 3 * LEVELS) + 1
+    for i in range(count):
+        found[LEVELS % 2, i] = (first >> 3 * LEVELS) + i
+    for level in range(LEVELS - 1, -1, -1):
+        parents, kept, count = found[1 - level % 2, :count], found[level % 2], 0
+        least, most = first >> 3 * level, (end - 1) >> 3 * level
+        for parent in parents:
+            for block in range(u64(max(8 * parent, least)), u64(min(8 * parent + 7, most) + 1)):
+                ahead, left = on_ground(view, circles[level, block, 0], circles[level, block, 1])
+                radius = circles[level, block, 2] + margin_m
+                depth = ahead * view.cos_pitch + view.height_m * view.sin_pitch
+                beside = abs(left) - spread * (depth + radius)
+                kept[u64(count)] = block  # a branch here would often be mispredicted
+                count += max(view.near_m - ahead, ahead - view.far_m, beside) < radius
+    return count
 
 
 @inner
@@ -87,35 +98,47 @@ def _project(view: View, ahead: float, left: float, slope: float) -> tuple[float
 
 
 @inner
-def add_edge(
-    view: View, changes: Array, start: tuple[float, float], end: tuple[float, float], paint: int
-) -> None:
-    """Add an edge between two points on the ground. The paint lies to its left."""
+def list_edge(view: View, edges: Array, count: int, start: Point, end: Point, paint: int) -> int:
+    """List an edge that has the paint on its left, unless it is level, and return the new count.
+
+    Listing has no branches, so the processor works on several edges' divisions at once.
+    """
     slope = (end[1] - start[1]) / (end[0] - start[0] + 1e-12)
-    x, top = _project(view, start[0], start[1], slope)
-    last_x, bottom = _project(view, end[0], end[1], slope)
-    if top > bottom:
-        x, top, last_x, bottom, paint = last_x, bottom, x, top, -paint
-    per_step = (last_x - x) / max(bottom - top, 1)
+    start_x, start_y = _project(view, start[0], start[1], slope)
+    end_x, end_y = _project(view, end[0], end[1], slope)
+    edge, up = edges[u64(count)], start_y > end_y
+    edge.x, edge.per_step = end_x if up else start_x, (end_x - start_x) / (end_y - start_y + 1e-12)
+    edge.top, edge.bottom = min(start_y, end_y), max(start_y, end_y)
+    edge.paint = -paint if up else paint
+    return count + (start_y != end_y)
+
+
+@inner
+def add_edge(view: View, edge: Any, changes: Array) -> None:
+    x, per_step, top, bottom, paint = edge.x, edge.per_step, edge.top, edge.bottom, edge.paint
+    width = view.width
     while top < bottom:
-        row = top // STEPS
-        steps = min((row + 1) * STEPS, bottom) - top
-        # Across the row the paint comes in as a ramp, which is at least one pixel long.
-        middle, length = x + per_step * steps / 2, max(abs(per_step) * steps, 1.0)
-        whole, to_centre = steps, row * STEPS + STEPS // 2 - top
+        steps, row_begins = min(top | (STEPS - 1), bottom - 1) + 1 - top, top // STEPS * width
+        middle, length, whole = x + per_step * steps / 2, abs(per_step) * steps, steps
         if not view.smooth:
-            middle, length = x + per_step * to_centre, 1e-6
+            to_centre = STEPS // 2 - top % STEPS
+            middle, length = np.rint(x + per_step * to_centre), 0.0
             whole = STEPS if 0 <= to_centre < steps else 0
-        begin = middle - length / 2 - 0.5
-        first = int(min(max(begin + 1, 0.0), view.width))
-        last = int(min(max(begin + length + 1, 0.0), view.width))
-        done, rate = 0, whole / length
-        for column in range(first, last):
-            part = int((column - begin) * rate + 0.5)
-            changes[np.uint64(row * view.width + column)] += (part - done) * paint
-            done = part
+        # Across the row the paint comes in as a ramp. Most are short enough to call a step.
+        begin, done = middle - length / 2 - 0.5, 0
+        if min(begin + length, width) - max(begin, -0.5) < 1.5:
+            middle = min(max(middle, 0.0), width)
+            first = int(middle)
+            done, last = int(whole * (first + 1 - middle) + 0.5), first + 1
+            changes[u64(row_begins + first)] += done * paint
+        else:
+            last, rate = int(min(begin + length + 1, width)), whole / length
+            for column in range(int(max(begin + 1, 0.0)), last):
+                part = int((column - begin) * rate + 0.5)
+                changes[u64(row_begins + column)] += (part - done) * paint
+                done = part
         # At the right edge this is the next row's first pixel, where the row's sum ends at zero.
-        changes[np.uint64(row * view.width + last)] += (whole - done) * paint
+        changes[u64(row_begins + last)] += (whole - done) * paint
         x, top = x + per_step * steps, top + steps
 
 

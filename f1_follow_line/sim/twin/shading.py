@@ -1,18 +1,16 @@
 """From the changes of colour along each row to pixels, with texture, shadows and noise.
 
-The loops over pixels are flat and in 32 bits or fewer, so that the compiler does many at once.
+The loops over pixels are flat and in 16 bits, so that the compiler does many at once.
 """
 
 import numpy as np
 
 from f1_follow_line.geometry import Array
 from f1_follow_line.sim.twin.looks import GRASS, ROAD, TEXELS, Look
-from f1_follow_line.sim.twin.raster import STEPS, View, ground_ahead, inner
+from f1_follow_line.sim.twin.raster import STEPS, View, ground_ahead, inner, u64
 
-ZERO = 0x4000  # each lane's sum starts here, so that none borrows from the next
-ON_ROAD = 1 << 48
 NOISE_SCALE = 32  # the standard deviation of the stored noise
-f32, u32 = np.float32, np.uint32
+i16, u32 = np.int16, np.uint32
 
 
 @inner
@@ -26,8 +24,8 @@ def change(colours: Array, surface: int, beneath: int) -> int:
 
 @inner
 def sum_rows(changes: Array, low: Array, high: Array) -> None:
-    """Write the running sum's halves, and leave `changes` empty for the next picture."""
-    total = ZERO * 0x0001_0001_0001_0001
+    """Leave `changes` empty for the next picture. A negative lane borrows 1/64 from the next."""
+    total = 1 << 15 << 32  # but blue starts half way up, so that the road's lane stays exact
     for i in range(len(low)):
         total += changes[i]
         low[i], high[i] = total, total >> 32
@@ -51,14 +49,20 @@ def lay_texture(view: View, top: int, texture: Array, texel_m: float, texels: Ar
             (int(view.sin * pixel_m * unit) & 0xFFFF0000) - (int(view.cos * pixel_m * unit) >> 16)
         )
         first = (row - top) * view.width
-        for i in range(np.uint64(first), np.uint64(first + view.width)):
-            texels[i] = texture[(at >> u32(16) & u32(0xFF00)) | (at >> u32(8) & u32(0xFF))]
-            at = u32(at + step)
+        for pair in range((view.width + 1) // 2):
+            texel = texture[at >> u32(25) << u32(7) | at >> u32(9) & u32(127)]
+            texels[u64(first + 2 * pair)] = texels[u64(first + 2 * pair + 1)] = texel
+            at = u32(at + 2 * step)
 
 
 @inner
-def _byte(value: np.float32) -> np.uint8:
-    return np.uint8(np.int32(min(max(value, f32(0)), f32(255))))
+def _byte(value: np.int16) -> np.int16:
+    return min(max(value, i16(0)), i16(255))
+
+
+@inner
+def _times(one: np.int16, other: np.int16) -> np.int16:
+    return i16(np.int32(one * other) >> 16)
 
 
 @inner
@@ -66,36 +70,38 @@ def shade(low: Array, high: Array, texels: Array, colours: Array, look: Look, ou
     """Roads cross, so their cover has a lane of its own, which is limited to one road's."""
     grass, road = colours[GRASS], colours[ROAD]
     r, g, b = (
-        f32(grass[0] * STEPS - ZERO),
-        f32(grass[1] * STEPS - ZERO),
-        f32(grass[2] * STEPS - ZERO),
+        i16(grass[0] * STEPS + 32),
+        i16(grass[1] * STEPS + 32),
+        i16(int(grass[2] * STEPS) + 32 + 2**15),
     )
-    dr, dg, db = f32(road[0] - grass[0]), f32(road[1] - grass[1]), f32(road[2] - grass[2])
-    gain = look.brightness / STEPS
-    dim, grain = f32(gain * (1 - look.grain)), f32(gain * look.grain / 64)
-    shadow = f32(look.shadow / 128)
-    for i in range(len(low)):
-        texel = texels[i]
-        light = (dim + grain * f32(texel & 127)) * (f32(1) - shadow * f32(texel & 128))
-        cover = min(f32(np.int32(high[i] >> 16)) - f32(ZERO), f32(STEPS))
-        out[3 * i] = _byte((f32(np.int32(low[i] & 0xFFFF)) + r + cover * dr) * light + f32(0.5))
-        out[3 * i + 1] = _byte((f32(np.int32(low[i] >> 16)) + g + cover * dg) * light + f32(0.5))
-        out[3 * i + 2] = _byte(
-            (f32(np.int32(high[i] & 0xFFFF)) + b + cover * db) * light + f32(0.5)
-        )
+    dr, dg, db = i16(road[0] - grass[0]), i16(road[1] - grass[1]), i16(road[2] - grass[2])
+    gain = look.brightness * 2**16 / STEPS
+    dim, grain = i16(gain * (1 - look.grain)), i16(gain * look.grain * 4)
+    shadow = i16((1 - look.shadow) * 2**14)
+    for i in range(len(low) // 2):
+        light = i16(dim + _times(i16((texels[i] & 127) << 8), grain))
+        light = _times(i16(4 * light), shadow) if texels[i] > 127 else light
+        cover = min(high[2 * i + 1], i16(STEPS))
+        out[3 * i] = _byte(_times(i16(low[2 * i] + r + i16(cover * dr)), light))
+        out[3 * i + 1] = _byte(_times(i16(low[2 * i + 1] + g + i16(cover * dg)), light))
+        out[3 * i + 2] = _byte(_times(i16(high[2 * i] + b + i16(cover * db)), light))
 
 
 @inner
 def fill(colour: Array, brightness: float, out: Array) -> None:
-    r, g = _byte(f32(colour[0] * brightness + 0.5)), _byte(f32(colour[1] * brightness + 0.5))
-    b = _byte(f32(colour[2] * brightness + 0.5))
-    for i in range(len(out) // 3):
-        out[3 * i], out[3 * i + 1], out[3 * i + 2] = r, g, b
+    """Whole blocks are quicker to copy than pixels of three bytes are to write."""
+    for i in range(min(len(out), 96)):
+        out[i] = _byte(i16(colour[i % 3] * brightness + 0.5))
+    done = 96
+    while done < len(out):
+        rest = out[done:]
+        for i in range(min(done, len(rest))):
+            rest[i] = out[i]
+        done *= 2
 
 
 @inner
 def add_noise(noise: Array, share: float, out: Array) -> None:
-    size = np.int16(min(share, 0.9) * 255 * 32 / NOISE_SCALE + 0.5)
+    size = i16(min(share, 0.9) * 255 * 32 / NOISE_SCALE + 0.5)
     for i in range(len(out)):
-        value = np.int16(out[i] + (np.int16(noise[i] * size + 16) >> 5))
-        out[i] = min(max(value, np.int16(0)), np.int16(255))
+        out[i] = _byte(i16(out[i] + (i16(noise[i] * size + 16) >> 5)))
