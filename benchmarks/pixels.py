@@ -43,7 +43,7 @@ def _ours(side: int, threads: int = 1, **given: Any) -> Callable[[], Any]:
 
 def _theirs(game: str) -> Callable[[], Any]:
     """Return a function that takes as many steps as one of ours, on one thread."""
-    sys.path.append(str(PEERS))
+    sys.path.extend(PEERS)
     import envpool
 
     env = envpool.make_gymnasium(game, num_envs=PEER_ENVS, num_threads=1)
@@ -59,7 +59,7 @@ def _beside(side: int, games: tuple[str, ...]) -> list[float]:
 
 
 def speed() -> Iterator[Row]:
-    """Needs `pip install --target .env/peers envpool` and, for Procgen, Debian's libqt5gui5."""
+    """Needs envpool in .env/peers and, for Procgen, Debian's libqt5gui5."""
     for side, target, games in GAMES:
         ours, *theirs = in_new_process(_beside, side, games)
         others = ", ".join(f"{game} {rate:,.0f}" for game, rate in zip(games, theirs, strict=True))

@@ -9,9 +9,9 @@ training:
   track: [hairpins, eight]
   start_error_m: 0.3
   start_error_rad: 0.3
-  steps: 320000
-  check_interval: 1250
-  exploration_steps: 256000
+  steps: 204800
+  check_interval: 800
+  exploration_steps: 163840
 ppo:
   network: relu
   hidden_layers: [32, 32]

@@ -14,7 +14,7 @@ from f1_follow_line import load_policy
 from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.geometry import Array
 
-FRAMES, STEPS_PER_FRAME = 80, 2
+FRAMES, STEPS_PER_FRAME = 60, 2
 TILES, HEIGHT, WIDTH, GAP, CAPTION = 3, 240, 320, 8, 22
 POLICY = load_policy("pixels")
 
@@ -41,7 +41,7 @@ def side_by_side(views: tuple[Array, ...], gazebo: tuple[Array, ...]) -> Image.I
 
 
 if __name__ == "__main__":
-    twin = film(TILES**2, None, sim="twin", track="hairpins", variation=1, episode_steps=80)
+    twin = film(TILES**2, None, sim="twin", track="hairpins", variation=1, episode_steps=60)
     size = {"image_height": HEIGHT, "image_width": WIDTH}
     lap = film(1, {"station_m": 30.0}, sim="gazebo", track="default", look="textured", **size)
     first, *rest = map(side_by_side, twin, lap)

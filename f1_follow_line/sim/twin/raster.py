@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 from f1_follow_line.geometry import Array
 
@@ -18,10 +19,10 @@ EDGE = np.dtype([("x", "f8"), ("per_step", "f8"), ("top", "i8"), ("bottom", "i8"
 
 Point = tuple[float, float]  # on the ground: metres ahead of the car, and to its left
 u64 = np.uint64  # an index that cannot be negative needs no test
-_OPTIONS: Any = {"cache": True, "error_model": "numpy", "fastmath": {"nnan", "nsz"}}
-compiled: Any = njit(**_OPTIONS, nogil=True)
+_OPTIONS: Any = {"error_model": "numpy", "fastmath": {"nnan", "nsz"}}
+compiled: Any = njit(**_OPTIONS, cache=True, nogil=True)
 # Counting references to the arrays would cost more than these small functions' work.
-inner: Any = njit(**_OPTIONS, _nrt=False, forceinline=True)  # type: ignore[call-overload]
+inner: Any = register_jitable(**_OPTIONS, _nrt=False, forceinline=True)
 
 
 class View(NamedTuple):
