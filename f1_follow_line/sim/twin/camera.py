@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
+from scipy.spatial import KDTree
 
 from f1_follow_line.geometry import Array
 from f1_follow_line.perception.camera import Camera
@@ -18,7 +19,7 @@ from f1_follow_line.sim.twin.looks import CLUTTER, GRASS, LINE, ROAD, SKY, SURFA
 from f1_follow_line.sim.twin.raster import STEPS, Point, View, compiled, inner, list_edge, on_ground
 from f1_follow_line.track.centre_line import Track
 
-CLUTTER_EVERY_M = 1.5
+CLUTTER_EVERY_M, STRETCH_POINTS = 1.5, 200
 PIXELS_FOR_A_THREAD = 250_000  # fewer are drawn before it has started
 NOISE_PATTERNS = 65536
 ON_ROAD = 1 << 48
@@ -56,6 +57,14 @@ def _shapes(track: Track, settings: Settings) -> scenery.Quads:
     yield "clutter", np.stack([corners.real, corners.imag], axis=-1)
 
 
+def _by_stretch(track: Track, settings: Settings) -> tuple[Array, Array]:
+    """Return the shapes and their surfaces, with those that are seen together kept together."""
+    parts = [(corners[..., :2], SURFACES.index(name)) for name, corners in _shapes(track, settings)]
+    quads = np.concatenate([corners for corners, _ in parts])
+    order = KDTree(track.points[::STRETCH_POINTS]).query(quads[:, 0])[1].argsort(kind="stable")
+    return quads[order], np.concatenate([np.full(len(q), surface) for q, surface in parts])[order]
+
+
 @lru_cache(4)
 def _noise(count: int) -> Array:
     normal = np.random.default_rng(0).standard_normal(count + NOISE_PATTERNS, np.float32)
@@ -69,13 +78,11 @@ class TwinCamera:
         self, settings: Settings, tracks: Sequence[Track], variation: float, mount_spread: Array
     ) -> None:
         self._settings = settings
-        shapes = [list(_shapes(track, settings)) for track in tracks]
-        parts = [part for each in shapes for part in each]
-        quads = np.concatenate([corners[..., :2] for _, corners in parts])
-        counts = [sum(len(corners) for _, corners in each) for each in shapes]
+        each_quads, surfaces = zip(*(_by_stretch(each, settings) for each in tracks), strict=True)
+        quads, counts = np.concatenate(each_quads), [*map(len, each_quads)]
         self._scene = Scene(
             quads,
-            np.repeat([SURFACES.index(name) for name, _ in parts], [len(q) for _, q in parts]),
+            np.concatenate(surfaces),
             raster.circles_round(quads),
             np.cumsum([0, *counts]),
             max(counts),
