@@ -31,7 +31,7 @@ def film(cars: int, options: dict[str, Any] | None, **given: Any) -> list[tuple[
 
 
 def side_by_side(views: tuple[Array, ...], gazebo: tuple[Array, ...]) -> Image.Image:
-    grid = np.vstack([np.hstack(row) for row in np.split(np.array(views), TILES)])
+    grid = np.vstack([np.hstack(views[i : i + TILES]) for i in range(0, len(views), TILES)])
     picture = Image.new("RGB", (2 * WIDTH + GAP, HEIGHT + CAPTION), "white")
     halves = (grid, "Training in the twin"), (gazebo[0], "The same policy in Gazebo")
     for left, (half, caption) in zip((0, WIDTH + GAP), halves, strict=True):

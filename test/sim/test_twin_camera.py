@@ -80,7 +80,7 @@ def test_from_the_same_pose_it_shows_what_gazebo_does(light):
     ("looks", "seen"),
     [
         ({"light": 0}, False),
-        ({"camera_noise": 0.5}, False),
+        ({"camera_noise": 0.5, "light": 0.1}, False),
         ({"detect_colour": "blue"}, False),
         ({"line_width_m": 0.005}, False),
         ({"line_colour": "#555558"}, False),
