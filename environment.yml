@@ -20,10 +20,9 @@ dependencies:
       - ros-geometry-msgs
       - ros-nav-msgs
       - ros-std-srvs
-      - cv-bridge
       - colcon-common-extensions
-      - numpy>=2,<2.3  # cv_bridge
-      - opencv-python-headless>=4.10,<5  # cv_bridge
+      - numpy>=2,<2.3
+      - opencv-python-headless>=4.10,<5
       - tensorflow==2.22.*
       - keras==3.16.*
       - gymnasium>=1.1,<2

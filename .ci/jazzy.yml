@@ -11,7 +11,6 @@ dependencies:
       - ros-jazzy-nav-msgs
       - ros-jazzy-sensor-msgs
       - ros-jazzy-std-srvs
-      - cv-bridge
       - colcon-common-extensions
       - coverage==7.4.4
       - filelock==3.13.1

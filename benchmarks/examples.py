@@ -21,16 +21,16 @@ LEFT_OUT = ("seed", "sim", "track", "dynamics", "gui")
 
 
 def examples() -> list[dict[str, Any]]:
-    """Return the settings of each `f1 train` command, and of each YAML block that is no sweep."""
+    """Return the settings of each `f1 train` command, and of each YAML block that sets a task."""
     found = []
     for page in ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")):
         text = page.read_text()
-        for command in re.findall(r"(?:^|`|\./run )f1 (train [^`#&|\n]+)", text, re.MULTILINE):
+        for command in re.findall(r"^ *(?:\./run )?f1 (train [^#&\n]+)", text, re.MULTILINE):
             words = parse(shlex.split(command))
             if not words.resume and words.config in {None, *presets()} - {*OWN_BENCHMARKS}:
                 found.append({"config": words.config, **given_settings(words)})
         for block in re.findall(r"```yaml\n(.*?)```", text, re.DOTALL):
-            if "seeds" not in parse_yaml(block, page):
+            if "actions" in parse_yaml(block, page):
                 found.append({"yaml": block})
     kept = ({k: v for k, v in each.items() if v and k not in LEFT_OUT} for each in found)
     return list({repr(each): each for each in kept}.values())

@@ -24,7 +24,6 @@ defaults. A run folder's `settings.yaml` is such a file, with every setting in i
 ```yaml
 look_ahead_m: [1.0, 2.0]
 actions: [[4, 0], [3, 1], [3, -1]]
-line_colour: "#2040ff"
 dqn:                    # only for this agent
   learning_rate: 1e-3
 training:               # only when training, and not if you choose another sim
