@@ -14,7 +14,8 @@ from benchmarks.tools import PEERS, report
 
 SPEED = {
     "gazebo": "gazebo:rows",
-    "table": "agents:rows",
+    "one-car": "agents:rows",
+    "ppo": "agents:ppo_rows",
     "sb3": "agents:vec_env_rows",
     "peers": "agents:peer_rows",
     "perception": "perception:rows",
@@ -38,6 +39,7 @@ LONGER = {
     "soak": "soak:lockstep",
     "soak-realtime": "soak:real_time",
 }
+NEED_SBX = {"peers", "ppo"}
 PEERS_HINT = "./run uv pip install --python .env/peers/bin/python sbx-rl"
 
 
@@ -48,9 +50,9 @@ def main() -> int:
     names = parser.parse_args().names or list(SPEED)
     if unknown := set(names) - set(known):
         parser.error(f"no benchmark is called {unknown.pop()}. Use {', '.join(known)}.")
-    no_peers = "peers" in names and not PathFinder.find_spec("sbx", sys.path + PEERS)
+    no_peers = bool(NEED_SBX & {*names}) and not PathFinder.find_spec("sbx", sys.path + PEERS)
     if no_peers:
-        names.remove("peers")
+        names = [name for name in names if name not in NEED_SBX]
         print(f"SHORT SBX is not installed, so the peers' rows are left out: {PEERS_HINT}")
     each = (pkgutil.resolve_name(f"benchmarks.{known[name]}")() for name in names)
     return report(chain.from_iterable(each)) or no_peers

@@ -1,7 +1,6 @@
 """How fast the agents learn and decide, beside SBX, Stable-Baselines3 and plain Python."""
 
 import importlib
-import random
 import sys
 import tempfile
 import time
@@ -22,6 +21,9 @@ ID = "f1_follow_line:F1FollowLine-v0"
 CARS = 64
 # The same rule for all: the peers have neither Double DQN nor mirroring.
 OUR_DQN = {"agent": "dqn", "num_envs": CARS, "double": False, "mirror": False, "loss": "mse"}
+OUR_DQN |= {"updates_per_step": 1, "buffer_size": 50_000, "learning_starts": 1000}
+PPO = {"n_steps": 32, "n_epochs": 2, "batch_size": 1024}  # as for racing
+PPO_CARS, PPO_LAYERS = 512, [64, 64]
 PEER_STEPS_PER_CALL = (1, 4, 16)
 
 
@@ -35,6 +37,7 @@ def our_rate(given: dict[str, Any], warm: int, timed: int) -> float:
             raise KeyboardInterrupt
 
     endless = {"sim": "twin", "steps": 10**12, "check_interval": 10**6, "variation": 0}
+    endless["exploration_steps"] = 3000
     with tempfile.TemporaryDirectory() as folder, suppress(KeyboardInterrupt):
         train(Path(folder), watch=watch, **endless | given)
     return timed * given["num_envs"] / (marks[-1] - marks[warm])
@@ -45,7 +48,7 @@ def _use_peers() -> None:
     sys.modules["tensorflow"] = None  # or TensorBoard loads it, and then SBX fails to import
 
 
-def _their_cars(native: bool) -> Any:
+def _their_cars(native: bool, cars: int = CARS, **given: Any) -> Any:
     """Return the cars as our batch, or as Stable-Baselines3's own loop over single ones."""
     _use_peers()
     import torch
@@ -55,7 +58,7 @@ def _their_cars(native: bool) -> Any:
 
     torch.set_num_threads(1)  # its fastest, for a network this small
     if native:
-        return make_vec_env(CARS, sim="twin")
+        return make_vec_env(cars, sim="twin", **given)
     return env_util.make_vec_env(ID, CARS, env_kwargs={"sim": "twin"})
 
 
@@ -106,6 +109,31 @@ def vec_env_rates(steering: bool) -> list[float]:
     return [CARS / taken for taken in seconds_each(*calls, repeats=50)]
 
 
+def sbx_ppo_rate(timed: int) -> float:
+    cars = _their_cars(native=True, cars=PPO_CARS, continuous=True)
+    from sbx import PPO as TheirPPO
+
+    model = TheirPPO("MlpPolicy", cars, **PPO, policy_kwargs={"net_arch": PPO_LAYERS})
+    model.learn(96 * PPO_CARS)
+    began = time.perf_counter()
+    model.learn(timed * PPO_CARS, reset_num_timesteps=False)
+    return timed * PPO_CARS / (time.perf_counter() - began)
+
+
+def ppo_rows() -> Iterator[Row]:
+    """Both get our batch, the same networks and the same epochs. They take turns."""
+    given = {"agent": "ppo", "num_envs": PPO_CARS, "hidden_layers": PPO_LAYERS, **PPO}
+    given |= {"continuous": True, "mirror": False}
+    turns = [
+        (in_new_process(our_rate, given, 96, 960), in_new_process(sbx_ppo_rate, 480))
+        for _ in range(3)
+    ]
+    ours, theirs = np.median(turns, axis=0)
+    yield Row(
+        "PPO training, against sbx", f"{ours:,.0f} and {theirs:,.0f} steps/s", ours / theirs, 2
+    )
+
+
 def single_environment_trains() -> int:
     """Stable-Baselines3 on plain `gymnasium.make`, unchanged."""
     _use_peers()
@@ -115,23 +143,6 @@ def single_environment_trains() -> int:
     with gymnasium.make(ID, sim="gazebo") as env:
         check_env(env)
         return DQN("MlpPolicy", env, learning_starts=100).learn(300).num_timesteps
-
-
-def plain_q_learning(steps: int = 30_000) -> float:
-    env = gymnasium.make(ID, sim="twin")
-    table = [[0.0] * 3 for _ in range(17)]
-    state = round(float(env.reset(seed=0)[0][0]) * 8 + 8)
-    env.step(0)
-    began = time.perf_counter()
-    for _ in range(steps):
-        row = table[state]
-        action = random.randrange(3) if random.random() < 0.05 else row.index(max(row))
-        observation, reward, lost, truncated, _ = env.step(action)
-        state = round(float(observation[0]) * 8 + 8)
-        row[action] += 0.2 * (reward + (0 if lost else 0.9 * max(table[state])) - row[action])
-        if lost or truncated:
-            state = round(float(env.reset()[0][0]) * 8 + 8)
-    return steps / (time.perf_counter() - began)
 
 
 def decisions_us() -> list[float]:
@@ -146,10 +157,24 @@ def decisions_us() -> list[float]:
 
 
 def rows() -> Iterator[Row]:
-    ours = in_new_process(our_rate, {"agent": "qlearning", "num_envs": 4096}, 50, 3000)
-    plain = in_new_process(plain_q_learning)
-    detail = f"{ours:,.0f} and {plain:,.0f} steps/s"
-    yield Row("Q-learning in the twin, against a plain loop", detail, ours / plain, 100)
+    """One car, as most people first use it, beside Gymnasium's own simplest environment."""
+
+    def stepper(env: gymnasium.Env) -> Callable[[], None]:
+        observation, _ = env.reset(seed=0)
+
+        def step() -> None:
+            nonlocal observation
+            observation, _, lost, truncated, _ = env.step(int(observation[0] < 0))
+            if lost or truncated:
+                observation, _ = env.reset()
+
+        return step
+
+    envs = gymnasium.make(ID, sim="twin"), gymnasium.make("CartPole-v1")
+    ours, theirs = (1 / taken for taken in seconds_each(*map(stepper, envs), repeats=2000))
+    yield Row(
+        "one twin car, against CartPole", f"{ours:,.0f} and {theirs:,.0f} steps/s", ours / theirs, 1
+    )
 
 
 def frames_while_learning(warm: int = 200, timed: int = 600) -> tuple[float, int]:

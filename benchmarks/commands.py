@@ -1,6 +1,7 @@
 """The `f1` command from start to exit."""
 
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -15,7 +16,6 @@ import psutil
 from benchmarks.tools import Row, memory_mb, seconds_each
 
 F1 = (sys.executable, "-m", "f1_follow_line")
-PUBLISHED_S = 266  # the best published time to a first lap on this task
 
 
 def timed(*words: str, fails: bool = False) -> tuple[float, float]:
@@ -46,8 +46,10 @@ def rows() -> Iterator[Row]:
             out = f"{folder}/{agent}"
             seconds, peak_mb = timed("train", "--sim", "gazebo", "--agent", agent, "--out", out)
             laps = _laps(out, "--sim", "gazebo")["laps_completed"]
-            detail = f"{seconds:.0f} s, against {PUBLISHED_S} s; it then drove {laps} lap"
-            yield Row(f"f1 train --agent {agent}", detail, laps * PUBLISHED_S / seconds, 3)
+            detail = f"from start to exit; it then drove {laps} lap"
+            yield Row(
+                f"f1 train --agent {agent}", detail, seconds if laps else math.inf, 60, " s", True
+            )
         yield Row("DQN training's memory", "beside Gazebo", peak_mb, 1500, " MB", at_most=True)
 
         cores = len(os.sched_getaffinity(0))

@@ -64,7 +64,7 @@ def _row(what: str, trials: list[list[Lap]], target: int) -> Row:
 
 
 def in_gazebo() -> Iterator[Row]:
-    for agent in AGENTS:
+    for agent in (*AGENTS, "ppo"):
         yield _row(
             f"{agent} in Gazebo", _trials({"agent": agent, "sim": "gazebo"}, "best", "gazebo"), 10
         )
@@ -78,7 +78,7 @@ def forgetting() -> Iterator[Row]:
 
 
 def transfer() -> Iterator[Row]:
-    for agent in AGENTS:
+    for agent in (*AGENTS, "ppo"):
         trials = _trials({"agent": agent}, "best", "twin", "gazebo")
         yield _row(f"{agent}, from the twin to Gazebo", [trial[1:] for trial in trials], 10)
         times = np.array([[lap["lap_time_s"] or np.nan for lap in trial] for trial in trials])
