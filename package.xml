@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>f1_follow_line</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>An F1 car in Gazebo learns to follow a red line from its camera.</description>
   <maintainer email="maintainers@example.org">The f1_follow_line maintainers</maintainer>
   <license>Apache-2.0</license>

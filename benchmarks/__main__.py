@@ -35,6 +35,7 @@ LONGER = {
     "racing": "racing:rows",
     "camera": "pixels:speed",
     "pixels": "pixels:learning",
+    "hazards": "racing:hazards",
     "leaderboard": "evaluation:leaderboard",
     "soak": "soak:lockstep",
     "soak-realtime": "soak:real_time",

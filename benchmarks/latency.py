@@ -53,7 +53,7 @@ class Pipeline:
         self._camera = node.create_publisher(Image, IMAGE, 1)
         node.create_subscription(Twist, CMD_VEL, self._on_command, 1)
         frame = np.random.default_rng(0).integers(80, 90, (480, 640, 3), np.uint8)
-        frame[:, 330:362] = 230, 0, 0
+        frame[abs(np.arange(640) - 346) < (np.arange(480)[:, None] - 175) / 7] = 230, 0, 0
         self._image = image_message(frame, header(0, ""))
         self._received_s = np.nan
 

@@ -17,7 +17,7 @@ def _commands(folder: Path, size: int) -> dict[str, list[str]]:
     loop = (40 + 8 * np.cos(3 * angles)) * np.exp(1j * angles)
     np.savetxt(folder / "loop.csv", np.column_stack([loop.real, loop.imag]), delimiter=",")
     frame = np.full((480, 640, 3), 85, np.uint8)
-    frame[:, 330:362] = 0, 0, 230
+    frame[abs(np.arange(640) - 346) < (np.arange(480)[:, None] - 175) / 7] = 0, 0, 230
     images = [str(folder / f"{i}.png") for i in range(20 * size)]
     for image in images:
         cv2.imwrite(image, frame)

@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.tools import Row
-from f1_follow_line.evaluation.results import evaluate
-from f1_follow_line.policies.loading import load_policy
+from f1_follow_line import evaluate
 from f1_follow_line.track.generator import generate_track
 from f1_follow_line.track.library import save_track
 
 
 def _row(what: str, policy: str, sim: str, files: list[Path]) -> Row:
     tracks = list(map(str, files))
-    laps = [r.metrics for r in evaluate({policy: load_policy(policy, sim=sim, track=tracks)})]
+    laps = evaluate(policy, sim=sim, track=tracks)
     failed = [lap["track"] for lap in laps if lap["ending"] != "finished"]
     detail = f"at worst {max(lap['mean_deviation_m'] for lap in laps):.3f} m off on average"
     return Row(

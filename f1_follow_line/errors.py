@@ -19,6 +19,10 @@ class TrackError(F1Error, ValueError):
     """A track that cannot be found, read or driven."""
 
 
+class ActionError(F1Error, ValueError):
+    """A policy's answer that is no action."""
+
+
 class CheckpointError(F1Error):
     """A checkpoint or run folder that cannot be found, read or written."""
 

@@ -42,13 +42,25 @@ def original(step: Step) -> Array:
 
 def race(step: Step) -> Array:
     """Progress as a share of the top speed, less a cost near the road's or the picture's edge."""
-    progress = step.advance_m / step.settings.period_s / step.settings.top_speed_mps
-    wide = np.maximum(np.abs(step.deviation_m) - 0.7, 0)
-    askew = np.maximum(np.abs(step.offsets[:, 0]) - 0.4, 0)
-    return np.where(step.lost, -50.0, progress - 5 * wide - 30 * askew)
+    return _racing(step, wide=(0.7, 5), askew=(0.4, 30), lost=-50.0)
 
 
-REWARDS: dict[str, Reward] = {"default": default, "original": original, "race": race}
+def corridor(step: Step) -> Array:
+    """As `race`, for a car that can steer finely: its path may come nearer to losing the line."""
+    return _racing(step, wide=(0.6, 10), askew=(0.75, 30), lost=-30.0)
+
+
+def _racing(
+    step: Step, wide: tuple[float, float], askew: tuple[float, float], lost: float
+) -> Array:
+    """`wide` and `askew` are each where a cost begins, and its slope from there."""
+    reward = step.advance_m / step.settings.period_s / step.settings.top_speed_mps
+    for value, (free, slope) in (step.deviation_m, wide), (step.offsets[:, 0], askew):
+        reward = reward - slope * np.maximum(np.abs(value) - free, 0)
+    return np.where(step.lost, lost, reward)
+
+
+REWARDS: dict[str, Reward] = {each.__name__: each for each in (default, original, race, corridor)}
 CAMERA_ONLY = (default, original)  # the environment saves the work of finding the true line
 
 

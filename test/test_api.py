@@ -47,6 +47,11 @@ def test_any_callable_is_a_policy():
     assert (lap["policy"], lap["ending"]) == ("threshold", "finished")
 
 
+def test_a_policy_that_returns_nonsense_has_its_own_ending():
+    wrong, right = f1_follow_line.evaluate(lambda _: [7], "pid", sim="twin", track="oval")
+    assert (wrong["ending"], right["ending"]) == ("returned nonsense", "finished")
+
+
 def test_an_agent_can_have_whole_batches_and_defaults_of_its_own(tmp_path):
     (tmp_path / "whole.py").write_text(WHOLE_BATCHES)
     given = {"sim": "twin", "num_envs": 3, "steps": 150, "check_interval": 50, "episode_steps": 5}

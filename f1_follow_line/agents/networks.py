@@ -22,6 +22,8 @@ class Network:
     """`kind` is an activation, or rbf, whose first layer is Gaussian and whose others are ReLU.
 
     With `mix`, the first layer learns from those sums of the inputs, a row for each.
+    `mirror` holds the matrices that swap left and right in the inputs and in the outputs: the
+    network then answers a mirror image with the mirror image of its answer.
     """
 
     def __init__(
@@ -32,9 +34,11 @@ class Network:
         outputs: int,
         dueling: bool = False,
         mix: Array | None = None,
+        mirror: tuple[Array, Array] | None = None,
     ) -> None:
         self._radial, self._dueling = kind == "rbf", dueling
         self._mix = None if self._radial else mix
+        self._mirror = None if self._radial else mirror
         first = inputs if self._mix is None else len(self._mix)
         self._sizes = list(pairwise((first, *hidden, outputs + dueling)))
         self._activations = ["relu" if self._radial else kind] * len(hidden) + ["linear"]
@@ -73,6 +77,15 @@ class Network:
             weights[1] = -ops.sum(centres * centres, 1, keepdims=True) * sharpness
         if self._mix is not None:
             weights[0] = ops.matmul(weights[0], self._mix)
+        if self._mirror:
+            # Hidden units come in mirrored pairs: the first with the last, and so on inwards.
+            inputs, outputs = self._mirror
+            images = [ops.matmul(weights[0], inputs), weights[1]]
+            for kernel, bias in zip(weights[2::2], weights[3::2], strict=True):
+                images += [ops.flip(kernel, 1), bias]
+            images[:-2] = [ops.flip(each, 0) for each in images[:-2]]
+            images[-2:] = [ops.matmul(outputs, each) for each in images[-2:]]
+            weights = [(w + image) * 0.5**0.5 for w, image in zip(weights, images, strict=True)]
         if self._dueling:
             # The last row is the shared part. It is linear, so it folds into a plain layer.
             for i in (-2, -1):

@@ -12,6 +12,8 @@ from f1_follow_line.agents.optimiser import Optimiser
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.network import ActorPolicy, forward
 from f1_follow_line.settings import PpoSettings, Settings, default_of, usage
+from f1_follow_line.task.actions import Actions
+from f1_follow_line.task.observations import observation_for
 
 FIRST_LOG_STD = -1.0  # of a continuous action's noise
 VALUE_WEIGHT, MAX_GRADIENT_NORM = 0.5, 0.5
@@ -42,6 +44,20 @@ def advantages(steps: Rollout, value: Array, next_value: Array, gamma: float, mi
     return np.where(steps.restarting, 0, advantage)
 
 
+def _mirrors(settings: Settings) -> Any:
+    """Return the actor's and the critic's `mirror`, if the networks can hold one."""
+    seen, swapped = observation_for(settings), Actions(settings).mirrored()
+    if (
+        seen.reads_picture
+        or settings.network == "rbf"
+        or (swapped is None and not settings.continuous)
+    ):
+        return None, None
+    inputs = seen.mirrored(np.eye(seen.network_size, dtype=np.float32))
+    outputs = np.diag([1, -1]) if settings.continuous else np.eye(len(settings.actions))[swapped]
+    return (inputs, outputs.astype(np.float32)), (inputs, np.eye(1, dtype=np.float32))
+
+
 class PPO(Learner):
     defaults = {  # noqa: RUF012
         "network": "tanh",
@@ -49,7 +65,9 @@ class PPO(Learner):
         "exploration_steps": 6400,
     }
     uses = usage.names(
-        PpoSettings, "gamma network hidden_layers learning_rate batch_size settle exploration_steps"
+        PpoSettings,
+        "gamma network hidden_layers learning_rate batch_size",
+        "mirror settle exploration_steps",
     )
     whole_batches = True
 
@@ -60,13 +78,17 @@ class PPO(Learner):
         batch_size = min(n_steps * settings.num_envs // 2, 4096)
         return {**cls.defaults, "n_steps": n_steps, "batch_size": batch_size}
 
+    @classmethod
+    def ignores(cls, settings: Settings) -> frozenset[str]:
+        return super().ignores(settings) | (set() if _mirrors(settings)[0] else {"mirror"})
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        outputs, seen = 2 if settings.continuous else len(settings.actions), self.observation
-        self._actor, self._critic = (
-            Network(settings.network, seen.network_size, settings.hidden_layers, n, mix=seen.mix)
-            for n in (outputs, 1)
-        )
+        seen, outputs = self.observation, 2 if settings.continuous else len(settings.actions)
+        shape = settings.network, seen.network_size, settings.hidden_layers
+        acting, valuing = _mirrors(settings) if settings.mirror else (None, None)
+        self._actor = Network(*shape, outputs, mix=seen.mix, mirror=acting)
+        self._critic = Network(*shape, 1, mix=seen.mix, mirror=valuing)
         # The actor starts with no preference, so that it tries everything.
         actor = self._actor.initial_parameters(self.rng, last_scale=0.01)
         critic = self._critic.initial_parameters(self.rng)

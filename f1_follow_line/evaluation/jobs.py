@@ -19,7 +19,7 @@ from f1_follow_line.system.children import in_workers, work
 from f1_follow_line.system.processes import usable_cores
 from f1_follow_line.track.selection import load_tracks
 
-POLICYS_OWN = UNUSED | {"bins"}  # no simulator reads these
+POLICYS_OWN = UNUSED - {"retina"} | {"bins"}  # no simulator reads these
 
 
 class Job(NamedTuple):
@@ -50,7 +50,9 @@ class Garage(ExitStack):
         settings, cars = usage.without(POLICYS_OWN, policy.settings), len(job.starts)
         if (settings, cars) != self._serves:
             self.close()
-            self._fleet = self.enter_context(closing(Fleet(settings, load_tracks(settings), cars)))
+            self._fleet = self.enter_context(
+                closing(Fleet(settings, load_tracks(policy.settings), cars))
+            )
             self._serves = settings, cars
         track, film = self._fleet.tracks[job.track], job.film and job.film(policy)
         stations_m = np.array(job.starts) * track.length_m / job.all_starts

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from f1_follow_line.errors import ActionError, CheckpointError
 from f1_follow_line.evaluation.guard import Guard
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import Policy
@@ -106,7 +107,12 @@ def _drive(
         if not driving.any():
             break
         before = time.perf_counter()
-        command = guard.drive(senses, driving) if guard else policy.drive(senses)
+        try:
+            command = guard.drive(senses, driving) if guard else policy.drive(senses)
+        except (ActionError, CheckpointError) as error:
+            failures |= dict.fromkeys(
+                driving.nonzero()[0].tolist(), ("returned nonsense", str(error))
+            )
         decision_s = (time.perf_counter() - before) / count
         if failures:
             driving[list(failures)] = False

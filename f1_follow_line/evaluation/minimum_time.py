@@ -4,7 +4,7 @@ The unknowns are a sideways shift and a speed at points along the line. Grip lim
 acceleration and braking limit the changes of speed, as in the twin. It ignores lags and the camera.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def fastest_lap(track: Track, settings: Settings) -> FastestLap | None:
     line = track.pose_at(stations_m)
     left = np.column_stack([-np.sin(line[:, 2]), np.cos(line[:, 2])])
 
-    def following(values: casadi.SX) -> casadi.SX:
+    def following(values: Any) -> Any:
         return casadi.vertcat(values[1:], values[0])
 
     shift, speed = casadi.SX.sym("shift", count), casadi.SX.sym("speed", count)
@@ -55,7 +55,7 @@ def fastest_lap(track: Track, settings: Settings) -> FastestLap | None:
         "f": casadi.sum1(2 * step / (speed + after)),
         "g": casadi.vertcat(cornering, gain, curvature),
     }
-    quiet = {"print_time": False, "ipopt": {"print_level": 0, "sb": "yes", "tol": 1e-5}}
+    quiet: Any = {"print_time": False, "ipopt": {"print_level": 0, "sb": "yes", "tol": 1e-5}}
     solver = casadi.nlpsol("fastest_lap", "ipopt", problem, quiet)
 
     along_line = speed_profile(track, limits, top_mps, settings.reverse)

@@ -23,6 +23,7 @@ from f1_follow_line.track.centre_line import Track
 from f1_follow_line.track.selection import load_tracks
 
 BATCH = 64  # starts driven at once, where cars are cheap
+TRACKS = usage.names("track scale actions continuous")  # decide which tracks can be driven
 LIMITS = usage.names("actions dynamics grip reverse road_width_m scale")  # decide the ideal laps
 
 
@@ -68,13 +69,13 @@ def drive_all(
     film: Callable[[Policy], Any] | None = None,
 ) -> list[Result]:
     """Drive each entrant on each of the tracks in its settings, from each start, and rank them."""
-    tracks_of = cache(lambda track, scale: load_tracks(Settings(track=track, scale=scale)))
+    tracks_of = cache(load_tracks)
     plan: list[tuple[Entrant, Track, Job]] = []
     for entrant in entrants:
         name, policy, reload, _ = entrant
         batch = BATCH if simulator_kind(settings := policy.settings).in_process else 1
         first_value = next(each for each in entrants if each.name == name) is entrant
-        for index, track in enumerate(tracks_of(settings.track, settings.scale)):
+        for index, track in enumerate(tracks_of(usage.without(usage.ALL - TRACKS, settings))):
             for first in range(0, starts, batch):
                 some, filming = range(starts)[first : first + batch], first_value and not first
                 job = Job(policy, reload, index, some, starts, laps, film if filming else None)

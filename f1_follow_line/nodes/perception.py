@@ -1,18 +1,25 @@
 """The perception node: camera frames in, the line's points on the ground out."""
 
+import logging
 from typing import Any
 
+import numpy as np
 from geometry_msgs.msg import PolygonStamped
 from rclpy.context import Context
 from sensor_msgs.msg import Image
 from std_msgs.msg import UInt8
 
+from f1_follow_line.errors import SettingsError
 from f1_follow_line.geometry import Array
 from f1_follow_line.nodes.base import F1Node, Given, run_node, settings_from, shown
+from f1_follow_line.perception.camera import Camera
 from f1_follow_line.perception.drawing import draw_points
 from f1_follow_line.perception.tracker import LineTracker
 from f1_follow_line.ros import messages
 from f1_follow_line.ros.images import CameraFeed, Changes
+from f1_follow_line.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 class Perception(F1Node):
@@ -37,13 +44,26 @@ class Perception(F1Node):
     def _on_frame(self, image: Any, frame: Array) -> None:
         tracker, camera = self._tracker, self._camera.lens.camera
         if tracker is None or tracker.camera != camera or self._camera.jumped:
-            tracker = self._tracker = LineTracker(self.settings, camera)
-        line = messages.line_message(image.header.stamp, tracker.distances_m, tracker(frame))
+            tracker = self._tracker = LineTracker(_within_sight(self.settings, camera), camera)
+        offsets = np.full(len(self.settings.distances_m), np.nan)
+        offsets[: len(tracker.rows)] = tracker(frame)
+        line = messages.line_message(image.header.stamp, self.settings.distances_m, offsets)
         self._line.publish(line)
         self._picture.publish(UInt8(data=int(self._changes(image, frame))))
         if self._debug.get_subscription_count():
             picture = draw_points(frame, tracker.rows, tracker.columns)
             self._debug.publish(messages.image_message(picture, image.header))
+
+
+def _within_sight(settings: Settings, camera: Camera) -> Settings:
+    """Leave out far distances that a robot's camera cannot read. A racer slows for those."""
+    for count, distance_m in enumerate(settings.distances_m[1:], 1):
+        try:
+            camera.row(distance_m)
+        except SettingsError as error:
+            log.warning("%s Until then, the line is unseen from there on.", error)
+            return settings.replace(look_ahead_m=settings.look_ahead_m[:count])
+    return settings
 
 
 def main() -> None:

@@ -98,6 +98,8 @@ def _overridden(
 ) -> Settings:
     own = policy.settings
     kept = {key: getattr(own, key) for key in KEPT}
+    if config == "race":  # its task is for new racers, and older ones keep their own
+        given = {**usage.only(FIXED, kept), **given}
     settings = load_settings(config, {**kept, "agent": policy.agent}, **given)
     for key in FIXED:
         if getattr(settings, key) != getattr(own, key):

@@ -110,6 +110,9 @@ class SimulationSettings(Group):
     variation: float = setting(
         0.0, "domain randomisation: how much the twin varies; 1 when training", ge=0, le=3
     )
+    hazards: float = setting(
+        0.0, "the share of the twin's episodes with each of a racer's hazards", ge=0, le=1
+    )
     dynamics: Text | None = setting(None, "a file from `f1 calibrate`, in place of the shipped one")
     delay_s: float = setting(0.0, "added latency from a frame to the wheels", ge=0, le=1)
     grip: float = setting(1.0, "multiplies the tyres' friction", ge=0.1, le=2)
@@ -139,7 +142,7 @@ class TaskSettings(Group):
 class EpisodeSettings(Group):
     """Episodes"""
 
-    reward: str = setting("default", "default, original, race or FILE.py:FUNCTION")
+    reward: str = setting("default", "default, original, race, corridor or FILE.py:FUNCTION")
     episode_steps: Whole = setting(200, "steps after which an episode is truncated", ge=1)
     max_offset: float = setting(1.0, "an offset beyond this counts as a lost line", gt=0, le=1)
     max_gap_s: float = setting(0.12, "how long the line may be unseen", ge=0, le=2)

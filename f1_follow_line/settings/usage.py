@@ -23,7 +23,7 @@ OF_OUR_WORLD = names(
     "generated_tracks reverse start_error_m start_error_rad image_width image_height",
     "look light camera_noise delay_s grip",
 )
-OF_SIMULATORS = OF_OUR_WORLD | names("gui pace variation dynamics", s.RobotSettings)
+OF_SIMULATORS = OF_OUR_WORLD | names("gui pace variation hazards dynamics", s.RobotSettings)
 
 # What each command takes.
 TRAINING = ALL - {"reverse"}  # it drives both ways
@@ -31,7 +31,7 @@ ENVIRONMENT = TRAINING - OF_AGENTS - names(s.TrainingSettings)
 EVALUATION = ENVIRONMENT - names(s.EpisodeSettings, "generated_tracks") | names(
     "max_offset max_gap_s reverse seed"
 )
-DRIVING = EVALUATION - names("pace variation dynamics")
+DRIVING = EVALUATION - names("pace variation hazards dynamics")
 PERCEPTION = names(
     "look_ahead_m camera_fov_rad camera_height_m camera_pitch_rad camera_upside_down scale",
     "line_colour detect_colour",

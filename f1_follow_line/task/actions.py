@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
 
+from f1_follow_line.errors import ActionError
 from f1_follow_line.geometry import Array
 from f1_follow_line.settings import Settings
 
@@ -29,7 +30,7 @@ class Actions:
             fits = fits and actions.min() >= 0 and actions.max() < len(self.table)
         if fits:
             return actions
-        raise ValueError(f"each car's action must be in {self.space}: got {actions}.")
+        raise ActionError(f"each car's action must be in {self.space}: got {actions}.")
 
     def __call__(self, actions: Array) -> Array:
         if self.continuous:

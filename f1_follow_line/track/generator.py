@@ -21,7 +21,9 @@ SIDES = (1, 1j, -1, -1j)
 RING = (1, 1 + 1j, 1j, -1 + 1j, -1, -1 - 1j, -1j, 1 - 1j)
 
 
-def generate_track(seed: int, length_m: float = 250, difficulty: float = 0.5) -> Track:
+def generate_track(
+    seed: int, length_m: float = 250, difficulty: float = 0.5, corner_m: float = CORNER_M
+) -> Track:
     """Return a circuit that is flowing at difficulty 0, and all hairpins and chicanes at 1."""
     if seed < 0:
         raise TrackError(f"the seed must be 0 or more, not {seed}.")
@@ -34,7 +36,7 @@ def generate_track(seed: int, length_m: float = 250, difficulty: float = 0.5) ->
     outline = _outline(_patch(rng, length_m / square_m))
     # Each try is bent less. The last is the plain outline, whose squares are wide enough.
     for bend in np.linspace(1, 0, 11):
-        sketch = _sketch(rng, outline, bend, length_m, difficulty)
+        sketch = _sketch(rng, outline, bend, length_m, difficulty, corner_m)
         if sketch is not None:
             break
     assert sketch is not None
@@ -83,7 +85,7 @@ def _outline(patch: set[complex]) -> Array:
 
 
 def _sketch(
-    rng: Generator, outline: Array, bend: float, length_m: float, difficulty: float
+    rng: Generator, outline: Array, bend: float, length_m: float, difficulty: float, corner_m: float
 ) -> Array | None:
     """Return the bent and rounded outline in metres, or None if it has become too tight."""
     polygon = _bent(rng, _slanted(rng, outline, bend), bend)
@@ -93,7 +95,7 @@ def _sketch(
     fits = sides / (per_radius + np.roll(per_radius, -1))
     fits[0] *= 1 - 0.4 * (fits[0] > 0.6)  # keep a straight for the start line
     largest = np.minimum(np.minimum(fits, np.roll(fits, 1)), 1.2)
-    smallest = 1.2 * CORNER_M * sides.sum() / length_m
+    smallest = 1.2 * corner_m * sides.sum() / length_m
     share = rng.random(len(polygon)) ** (0.3 + 3 * difficulty**2)
     reach = np.minimum(largest, smallest + share * np.abs(largest - smallest)) * per_radius
 
@@ -101,7 +103,7 @@ def _sketch(
     curve = curves.divided(curves.rounded(polygon, reach), round(length_m / 0.4))
     curve = np.roll(curve, -np.abs(curve - start).argmin()) * length_m / curves.length(curve)
     # The margins cover the blurring that follows.
-    wide = curves.radii(curve).min() > 1.08 * CORNER_M
+    wide = curves.radii(curve).min() > 1.08 * corner_m
     return curve if wide and np.isinf(gaps(curve[::2], 1.02 * CLEARANCE_M)).all() else None
 
 

@@ -136,9 +136,14 @@ def run_training(plan: Plan, path: Path, resume: bool = False, watch: Watch | No
             finally:
                 if progress.steps and (path / CHECKS).exists():
                     _draw_curve(folder, settings.agent)
-    took = f"in {time.monotonic() - began:.0f} s"
+    took = f"{time.monotonic() - began:.0f} s"
     best = f"from step {progress.best_step}: {progress.best_told}"
     if progress.best_failed == 0:
-        log.info("Done %s. The best policy is %s. Next: f1 evaluate %s", took, best, path)
+        log.info("Done in %s. The best policy is %s. Next: f1 evaluate %s", took, best, path)
     else:
-        log.warning("No policy drove well %s. The least bad is %s. %s", took, best, advice(env))
+        log.warning(
+            "Even the best policy fails, after %s of training. It is %s. %s",
+            took,
+            best,
+            advice(env),
+        )

@@ -45,3 +45,10 @@ def test_it_learns_to_lap_logs_its_losses_and_saves_a_plain_keras_file(tmp_path,
     seen = np.random.default_rng(0).uniform(-1, 1, (9, *policy.observation.space.shape))
     by_keras = keras.models.load_model(run / "best.h5")(seen).numpy()
     assert policy.outputs(seen) == pytest.approx(by_keras, abs=1e-4)
+
+
+def test_with_mirror_it_answers_a_mirror_image_with_the_opposite_turn(tmp_path):
+    task = {"continuous": True, "look_ahead_m": [1, 2], "observe_speed": True}
+    policy = load_policy(train(tmp_path, agent="ppo", sim="twin", steps=500, **task))
+    (speed, turn), image = policy.outputs(np.float32([[0.1, 0.3, 0.5], [-0.1, -0.3, 0.5]]))
+    assert image == pytest.approx([speed, -turn], abs=1e-5) and abs(turn) > 0.01

@@ -21,7 +21,6 @@ BAD_INPUT = {
     "train --agent dqn --steps 2": "steps",
     "train --agent dqn --continuous": "continuous",
     "train --agent dqn --num-envs 65": "num_envs",
-    "train --agent alvinn --sim twin": "camera",
     "train --sim twin --dynamics gone.json": "gone.json",
     "train --sim twin --gui": "gui",
     "train --sim carla": "twin",

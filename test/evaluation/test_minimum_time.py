@@ -34,7 +34,8 @@ def test_kept_near_an_ovals_line_it_brakes_for_the_corners_and_a_corridor_saves_
     # Corners go at 5 m/s. Each straight takes 2 s up, 2 s at 10 m/s and 2/3 s down.
     on_the_line_s = 2 * np.pi + 2 * (4 + 2 / 3)
     assert fastest_lap(stadium(), settings).time_s < 0.97 * on_the_line_s
-    monkeypatch.setattr("f1_follow_line.evaluation.minimum_time.CORRIDOR_M", 0.001)
+    monkeypatch.setattr("f1_follow_line.evaluation.minimum_time.CORRIDOR_M", 0)
+    monkeypatch.setattr("f1_follow_line.evaluation.minimum_time.SPACING_M", 0.2)  # for its kinks
     assert fastest_lap(stadium(), settings).time_s == pytest.approx(on_the_line_s, rel=0.01)
 
 

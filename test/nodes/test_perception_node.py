@@ -136,3 +136,13 @@ def test_camera_info_beside_the_image_is_used_even_if_sent_only_once(rig, camera
     until(lambda: "Ignoring camera_info" in rig.process.said())
     publisher.publish(CameraInfo())
     rig.lines.next(at(-0.25))
+
+
+def test_a_distance_too_far_for_the_camera_is_unseen_and_the_nearer_ones_are_read(probe):
+    process = probe.start("perception", camera_pitch_rad=0, look_ahead_m="[1.0, 20.0]")
+    lines, camera = probe.listen("line", PolygonStamped), Camera(probe.node, "camera/image_raw")
+    camera.frame = picture(100)
+    far = lines.next(at(-0.25)).polygon.points[1]
+    camera.unplug()
+    assert far.x == 20 and math.isnan(far.y)
+    assert "too near the horizon" in process.said()

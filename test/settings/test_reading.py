@@ -105,7 +105,7 @@ def test_a_command_line_is_read_as_its_writer_meant(line, name, value):
 
 def test_a_training_section_holds_only_for_training_on_its_own_simulator():
     def chosen(training, **given):
-        settings = load_settings("race", None, training, **given)
+        settings = load_settings("race_dqn", None, training, **given)
         return settings.sim, settings.num_envs, settings.generated_tracks
 
     assert chosen(True) == chosen(True, sim="TWIN") == ("twin", 256, 400)

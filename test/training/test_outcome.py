@@ -74,7 +74,7 @@ def test_best_is_the_policy_that_takes_every_corner(f1, agents):
 )
 def test_the_last_line_owns_up_to_a_policy_that_cannot_lap(f1, words, advice):
     last_line = f1("train", "--sim", "twin", *words.split()).out.splitlines()[-1]
-    assert last_line.startswith("No policy drove well") and "failed" in last_line
+    assert last_line.startswith("Even the best policy fails") and "failed" in last_line
     assert advice in last_line
 
 

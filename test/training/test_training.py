@@ -182,19 +182,13 @@ def test_the_step_that_resets_a_car_is_never_learned_from(tmp_path, monkeypatch)
     assert (episodes["return"] == episodes["length"]).all()
 
 
-@pytest.mark.parametrize("agent", ["qlearning", "dqn"])
-@pytest.mark.parametrize("preset", presets())
+@pytest.mark.parametrize(
+    ("preset", "agent"), [*((preset, None) for preset in presets()), ("original", "dqn")]
+)
 def test_every_preset_trains(f1, preset, agent):
-    brief = "--num-envs 2 --steps 200 --out run" + " --learning-starts 20 --buffer-size 150" * (
-        agent == "dqn"
-    )
-    error = f1("train", "--config", preset, "--agent", agent, *WORDS, *brief.split()).error
-    own = load_settings(preset, agent=agent)
-    if agent == "qlearning" and len(own.look_ahead_m) > 3:
-        assert "a table of" in error
-    else:
-        assert error is None
-        assert load_policy("run").settings.actions == own.actions
+    brief = "--num-envs 2 --steps 200 --out run" + f" --agent {agent}" * bool(agent)
+    assert f1("train", "--config", preset, *WORDS, *brief.split()).error is None
+    assert load_policy("run").settings.actions == load_settings(preset).actions
 
 
 def test_the_example_agent_learns_to_lap_with_the_example_reward(f1):

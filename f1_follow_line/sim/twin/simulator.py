@@ -12,7 +12,7 @@ from f1_follow_line.settings import Settings, default_of, rgb
 from f1_follow_line.sim.base import Reading
 from f1_follow_line.sim.car import dynamics_for
 from f1_follow_line.sim.delay import Delay
-from f1_follow_line.sim.twin import model
+from f1_follow_line.sim.twin import hazards, model
 from f1_follow_line.system import seeding
 from f1_follow_line.task.observations import observation_for
 from f1_follow_line.task.starts import Starts
@@ -44,7 +44,8 @@ class Twin:
     def __init__(self, settings: Settings, tracks: Sequence[Track], cars: int) -> None:
         self._settings, self._tracks = settings, tracks
         self._fitted = np.array(dynamics_for(settings))[:, None]
-        self._delay = Delay(settings, cars)
+        self._delay = Delay(settings, cars, hazards.MAX_DELAY_S if settings.hazards else 0)
+        self._hazards = hazards.Hazards(settings, cars) if settings.hazards else None
         self._set = TrackSet(tracks)
 
         camera = Camera.from_settings(settings)
@@ -93,6 +94,8 @@ class Twin:
         self._parameters[: model.DELAY, cars], self._parameters[model.DELAY, cars] = self._fitted, 0
         if self._settings.variation:
             self._vary(cars, starts.seed)
+        if self._hazards:
+            self._hazards.draw(cars, starts.seed, self._parameters)
         self._delay.reset(cars, self._parameters[model.DELAY, cars])
         self._parameters[model.DELAY, cars] = self._delay.rest_s[cars]
         self._reading.pose[cars, :2] = starts.pose[:, :2]
@@ -129,6 +132,8 @@ class Twin:
         offsets, half_line_m = self._reading.offsets, self._settings.line_width_m / 2
         scene = self._state, self._reading.pose, self._set.poses, self._routes, self._distances
         model.look(cars, *scene, self._view, half_line_m, self._near_view, offsets)
+        if self._hazards:
+            self._hazards.hide(cars, offsets)
         if variation := self._settings.variation:
             model.disturb(
                 cars, self._keys, self._bias, self._noise, variation * FAR_MISTAKES, offsets
