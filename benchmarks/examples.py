@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import chdir
@@ -15,7 +16,7 @@ from f1_follow_line.settings.reading import parse_yaml, presets
 
 ROOT = Path(__file__).resolve().parents[1]
 SEEDS = range(100, 110)
-OWN_BENCHMARKS = ("race", "pixels")
+OWN_BENCHMARKS = ("race", "pixels", "race_dqn")
 # These need files that earlier commands in the docs make, or leave the result as it is.
 LEFT_OUT = ("seed", "sim", "track", "dynamics", "gui")
 
@@ -25,7 +26,9 @@ def examples() -> list[dict[str, Any]]:
     found = []
     for page in ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")):
         text = page.read_text()
-        for command in re.findall(r"^ *(?:\./run )?f1 (train [^#&\n]+)", text, re.MULTILINE):
+        for command in re.findall(
+            r"(?:^(?:\./run )?|line \| `)f1 (train [^#&`\n]+)", text, re.MULTILINE
+        ):
             words = parse(shlex.split(command))
             if not words.resume and words.config in {None, *presets()} - {*OWN_BENCHMARKS}:
                 found.append({"config": words.config, **given_settings(words)})
@@ -38,7 +41,11 @@ def examples() -> list[dict[str, Any]]:
 
 def _laps(job: tuple[dict[str, Any], int]) -> bool:
     given, seed = job
-    with tempfile.TemporaryDirectory() as folder, chdir(ROOT):
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        shutil.copytree(ROOT / "examples", "examples")
+        tutorial = (ROOT / "docs/tutorial.md").read_text()
+        for name, code in re.findall(r"```python\n# (\w+\.py)\n(.*?)```", tutorial, re.DOTALL):
+            Path(name).write_text(code)
         if "yaml" in given:
             (file := Path(folder, "settings.yaml")).write_text(given["yaml"])
             given = {"config": file}

@@ -5,13 +5,15 @@ f1 train --agent examples/sarsa.py:Sarsa
 
 import numpy as np
 
-from f1_follow_line.agents.base import Agent, Transitions
+from f1_follow_line.agents.base import EPSILON_SETTINGS, Agent, Transitions
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.table import TablePolicy, state_index, table_shape
 from f1_follow_line.settings import Settings
 
 
 class Sarsa(Agent):
+    uses = EPSILON_SETTINGS | {"bins", "alpha", "gamma"}  # optional: the others are then refused
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.table = np.zeros(table_shape(settings))  # arrays on self are saved for --resume

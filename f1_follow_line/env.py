@@ -24,6 +24,7 @@ from f1_follow_line.track.centre_line import Track
 from f1_follow_line.track.selection import load_tracks
 
 Info = dict[str, Any]
+UNKNOWN_SEED = -1  # what `np_random_seed` is once the user has set `np_random`
 ON_THE_LINE = {"track": 0, "station_m": 0.0, "reverse": False}  # reset's options
 
 
@@ -50,6 +51,8 @@ class FollowLineVectorEnv(VectorEnv):
     ) -> None:
         if render_mode not in (None, "rgb_array"):
             raise SettingsError(f"render_mode is {render_mode!r}: use 'rgb_array', or gui=True.")
+        if not all(isinstance(each, Track) for each in tracks or ()):
+            raise SettingsError("unknown setting tracks. Did you mean track?")
         if "max_episode_steps" in given:  # Gymnasium's name for it
             given["episode_steps"] = given.pop("max_episode_steps")
         sources = (None, dict(config)) if isinstance(config, Settings) else (config,)
@@ -92,13 +95,19 @@ class FollowLineVectorEnv(VectorEnv):
             known = [*ON_THE_LINE, "reset_mask"]
             hint = suggestion(str(name), known) or f" Use {', '.join(known)}."
             raise SettingsError(f"unknown reset option {name}.{hint}")
+        options = {name: np.asarray(value) for name, value in options.items()}
+        if any(value.shape not in ((), (self.num_envs,)) for value in options.values()):
+            raise SettingsError(
+                f"a reset option is one value, or one for each of {self.num_envs} cars."
+            )
         if options and not self.fleet.kind.can_be_placed:
             raise SettingsError(f"sim={self.settings.sim} cannot be placed: give no reset options.")
 
         self._seed(seed, cars)
         keys = self._next_keys(cars)
         if options:
-            self._start(self.fleet.places.on_the_line(cars, keys, **ON_THE_LINE | options))
+            where = {n: v[cars] if np.ndim(v) else v.item() for n, v in options.items()}
+            self._start(self.fleet.places.on_the_line(cars, keys, **ON_THE_LINE | where))
         else:
             self._start(self.fleet.places.draw(cars, keys))
         self._ended[cars] = False
@@ -107,7 +116,7 @@ class FollowLineVectorEnv(VectorEnv):
 
     def _seed(self, seed: Any, cars: Array) -> None:
         """Each car has a key, from which all its later episodes follow."""
-        if seed is not None and not np.ndim(seed):
+        if seed is not None and not np.ndim(seed) and seed != UNKNOWN_SEED:
             super().reset(seed=int(seed))
         if (first := _new_seed(self)) is not None:
             self._keys[cars] = np.uint64(first % 2**64) + cars.astype(np.uint64)
@@ -195,7 +204,7 @@ class FollowLineEnv(gymnasium.Env):
         self._seeded_by: np.random.Generator | None = None
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
-        super().reset(seed=seed)
+        super().reset(seed=None if seed == UNKNOWN_SEED else seed)
         observation, info = self.cars.reset(seed=_new_seed(self), options=options)
         return observation[0], _first(info)
 
@@ -219,4 +228,4 @@ def _new_seed(env: FollowLineEnv | FollowLineVectorEnv) -> int | None:
     if env.np_random is env._seeded_by:
         return None
     env._seeded_by, seed = env.np_random, env.np_random_seed
-    return seed if seed is not None and seed >= 0 else int(env.np_random.integers(2**62))
+    return seed if seed is not None and seed != UNKNOWN_SEED else int(env.np_random.integers(2**62))

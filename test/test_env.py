@@ -268,3 +268,11 @@ def test_a_gazebo_cannot_be_forked_copied_or_used_after_closing():
     env.close()
     with pytest.raises(SimulatorError, match="has been closed"):
         env.step(0)
+
+
+def test_reset_mask_takes_each_cars_own_station():
+    env = make_vec(3)
+    env.np_random = np.random.default_rng(0)
+    env.reset(seed=env.np_random_seed)
+    options = {"reset_mask": np.array([False, False, True]), "station_m": [0, 5, 9]}
+    assert env.reset(options=options)[1]["pose"][2] == pytest.approx(env.tracks[0].pose_at(9))

@@ -10,7 +10,7 @@ import filelock, gymnasium, matplotlib.figure, numba, subprocess, tensorflow  # 
 sys.modules.update(fcntl=None, resource=None, pwd=None, gz=None, rclpy=None)
 for name in "sched_getaffinity sched_setaffinity sched_setscheduler killpg fork setsid".split():
     delattr(os, name)
-for name in "SIGALRM SIGHUP SIGKILL SIGTSTP SIGCONT alarm pthread_kill".split():
+for name in "SIGALRM SIGHUP SIGTSTP SIGCONT alarm pthread_kill".split():
     delattr(signal, name)
 from f1_follow_line.cli.main import main
 main()

@@ -13,9 +13,9 @@ A setting has one name everywhere:
 
 | Where | How |
 |---|---|
-| Command line | `f1 train --learning-rate 1e-3 --look-ahead-m 1 2 --mirror false` |
+| Command line | `f1 train --look-ahead-m 1 2 --mirror false` |
 | File or preset | `f1 train --config mine.yaml`, `--config original`, `--config race` |
-| Launch | `ros2 launch f1_follow_line training.launch.py learning_rate:=1e-3` |
+| Launch | `ros2 launch f1_follow_line training.launch.py agent:=dqn learning_rate:=1e-3` |
 | Gymnasium | `gymnasium.make(..., look_ahead_m=[1, 2])` |
 
 The command line wins over the file, the file over a policy's own settings, and those over the

@@ -13,7 +13,7 @@ class Mirror:
 
     @staticmethod
     def ignored(settings: Settings) -> set[str]:
-        return {"mirror"} if Actions(settings).mirrored() is None else set()
+        return {"mirror"} if settings.mirror and Actions(settings).mirrored() is None else set()
 
     def __call__(self, batch: Transitions) -> list[Transitions]:
         """Return the batch and, if the settings and actions allow, its mirror image."""

@@ -80,7 +80,9 @@ class PPO(Learner):
 
     @classmethod
     def ignores(cls, settings: Settings) -> frozenset[str]:
-        return super().ignores(settings) | (set() if _mirrors(settings)[0] else {"mirror"})
+        return super().ignores(settings) | (
+            {"mirror"} if settings.mirror and not _mirrors(settings)[0] else set()
+        )
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

@@ -32,7 +32,8 @@ class QLearning(Agent):
 
     @classmethod
     def ignores(cls, settings: Settings) -> frozenset[str]:
-        return super().ignores(settings) | Mirror.ignored(settings)
+        replaced = {"exploration_steps"} if settings.epsilon_decay else set()
+        return super().ignores(settings) | replaced | Mirror.ignored(settings)
 
     @classmethod
     def check(cls, settings: Settings) -> None:

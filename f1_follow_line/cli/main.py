@@ -9,6 +9,7 @@ from argparse import Namespace
 import f1_follow_line
 from f1_follow_line.cli.arguments import given_settings, parse
 from f1_follow_line.errors import F1Error
+from f1_follow_line.settings import usage
 from f1_follow_line.settings.reading import load_settings
 
 
@@ -65,7 +66,9 @@ def _run(a: Namespace) -> None:
         case "perceive":
             from f1_follow_line.cli.perceive import perceive
 
-            perceive(a.paths, a.topic, a.row, load_settings(a.config, **given), a.out, a.json)
+            settings = load_settings(a.config, **given)
+            usage.refuse_ignored("--row", usage.OF_THE_GROUND if a.row else (), settings, given)
+            perceive(a.paths, a.topic, a.row, settings, a.out, a.json)
         case "mount":
             from f1_follow_line.cli.mount import mount
 

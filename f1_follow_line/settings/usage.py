@@ -32,10 +32,10 @@ EVALUATION = ENVIRONMENT - names(s.EpisodeSettings, "generated_tracks") | names(
     "max_offset max_gap_s reverse seed"
 )
 DRIVING = EVALUATION - names("pace variation hazards dynamics")
-PERCEPTION = names(
-    "look_ahead_m camera_fov_rad camera_height_m camera_pitch_rad camera_upside_down scale",
-    "line_colour detect_colour",
-)
+OF_THE_GROUND = names(
+    "look_ahead_m camera_height_m camera_pitch_rad scale"
+)  # these choose the rows
+PERCEPTION = OF_THE_GROUND | names("camera_fov_rad camera_upside_down line_colour detect_colour")
 MOUNT = names("line_width_m camera_fov_rad camera_upside_down line_colour detect_colour")
 WORLD = names(s.CameraSettings, s.WorldSettings, "reverse grip") - {"detect_colour"}
 
@@ -46,8 +46,7 @@ def refuse_ignored(
     """Refuse what was `given` by name, where `who` would ignore it. Files may hold more."""
     for name in given:
         # Leaving off what is off asks for nothing.
-        value = getattr(settings, name)
-        if name in ignored and value is not False and (value or s.default_of(name)):
+        if name in ignored and (getattr(settings, name) or s.default_of(name)):
             error = IgnoredSettingError(
                 f"{who} does not use {name}, so it would be ignored. Leave it out."
             )

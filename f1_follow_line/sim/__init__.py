@@ -36,6 +36,8 @@ def for_simulator(settings: Settings, given: Mapping[str, Any], cars: int = 1) -
     ignored = usage.OF_SIMULATORS - kind.honours
     usage.refuse_ignored(who, ignored, settings, given)
     settings = usage.without(ignored, settings)
+    if not observation_for(settings).reads_motion:
+        usage.refuse_ignored("the retina", {"observe_speed", "observe_turn"}, settings, given)
     for library in kind.needs:
         if not library.is_installed():
             raise SimulatorError(f"{who} needs {library.missing}")

@@ -11,10 +11,10 @@ from f1_follow_line.evaluation.laps import STALL_SHARE
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import Policy
 from f1_follow_line.settings import usage
+from f1_follow_line.sim.twin import has_default_looks
 
 RUN_UP_S = 1.5  # before the sharpest corner
 SURVEY_S, OVERLAP, MAX_SURVEY_CARS = 5.0, 3, 1024
-LOOKS = usage.names("light camera_noise line_colour detect_colour line_width_m road_width_m")
 
 Starts = dict[str, Array] | None  # options for `reset`
 
@@ -44,7 +44,7 @@ def check(
     track, first_m = odometer.track.copy(), odometer.station_m.copy()
     last_m, totals = first_m.copy(), np.zeros(3)
     failed, ended = np.zeros((2, env.num_envs), bool)
-    half_road_m = policy.settings.road_width_m / 2 if env.fleet.kind.can_be_placed else np.inf
+    half_road_m = settings.road_width_m / 2 if env.fleet.kind.can_be_placed else np.inf
     for _ in range(1, steps):
         observation, reward, lost, truncated, info = env.step(policy.act(observation))
         totals += reward.sum(), info["speed_mps"].sum(), np.count_nonzero(lost)
@@ -98,16 +98,15 @@ def before_sharpest_corners(env: FollowLineVectorEnv) -> Starts:
 class Survey:
     """Short drives in the twin that overlap all round the tracks, both ways, with the plain car."""
 
+    sim = "twin"
+
     def __init__(self, training: FollowLineVectorEnv) -> None:
         settings, tracks = training.settings, training.tracks
-        # The twin sees the true line fastest. What the real camera makes of it, the check shows.
-        plain = usage.OF_SIMULATORS & usage.names("variation hazards pace gui")
-        settings = usage.without(
-            plain | (LOOKS if training.observation.reads_line else set()), settings
-        )
+        settings = usage.without(usage.names("variation hazards pace gui"), settings)
+        overlap = OVERLAP if has_default_looks(settings) else 1  # reading frames is slow
         self._steps = round(SURVEY_S / settings.period_s)
         ends_m = np.cumsum([track.length_m for track in tracks])
-        wanted = 2 * OVERLAP * ends_m[-1] / (SURVEY_S * settings.top_speed_mps)
+        wanted = 2 * overlap * ends_m[-1] / (SURVEY_S * settings.top_speed_mps)
         cars = min(math.ceil(wanted), MAX_SURVEY_CARS)
         along_m = np.linspace(0, ends_m[-1], cars, endpoint=False)
         track = np.searchsorted(ends_m, along_m, "right")
@@ -116,14 +115,14 @@ class Survey:
             "station_m": along_m - ends_m[track],
             "reverse": np.arange(cars) % 2,
         }
-        settings = settings.replace(sim="twin", episode_steps=self._steps)
+        settings = settings.replace(sim=self.sim, episode_steps=self._steps)
         self._env = FollowLineVectorEnv(cars, config=settings, tracks=tracks)
 
     @staticmethod
     def suits(env: FollowLineVectorEnv) -> bool:
         """The twin has neither another robot's track nor Gazebo's own pictures."""
         kind = env.fleet.kind
-        return kind.can_be_placed and (env.observation.reads_line or kind.in_process)
+        return kind.can_be_placed and (env.observation.reads_line or kind.draws)
 
     def __call__(self, policy: Policy) -> Evidence:
         return check(self._env, policy, self._steps, self._starts, lambda: None)

@@ -16,6 +16,7 @@ from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.errors import SettingsError, SimulatorError
 from f1_follow_line.geometry import Array
 from f1_follow_line.policies.base import Policy
+from f1_follow_line.policies.loading import find_checkpoint, read_policy
 from f1_follow_line.training.checks import Evidence, Survey, before_sharpest_corners, check
 from f1_follow_line.training.records import Records
 from f1_follow_line.training.run_folder import RunFolder
@@ -60,6 +61,11 @@ class Training:
         self.records = Records(folder.path, progress.steps, sizes, agent.logs)
         self._survey = Survey(env) if Survey.suits(env) else None
         self._watched, self._sighted = 0, 0.0
+        if self._survey and progress.best_step and progress.best_failed == np.inf:
+            # Its earlier score was for other settings, or from a release with no survey.
+            best = self._survey(read_policy(find_checkpoint(folder.path).read_bytes()))
+            progress.best_failed, progress.best_score = best.failed, best.score
+            progress.best_told = best.told
 
     def run(self) -> None:
         settings, progress = self.settings, self.progress
@@ -146,7 +152,7 @@ class Training:
         failed, score, told = own.failed, own.score if in_full else -np.inf, own.told
         if self._survey:
             wide = self._survey(policy)
-            same_sim = self.env.fleet.kind.in_process
+            same_sim = self._survey.sim == self.settings.sim
             failed, score = wide.failed + (0 if same_sim else failed), wide.score
             told = wide.told if same_sim else f"{told}, and {wide.told}"
         # A shortened check by itself cannot be compared with others.

@@ -11,12 +11,16 @@ from f1_follow_line.rewards import REWARDS
 from f1_follow_line.settings import AGENTS, Settings, default_of, usage
 from f1_follow_line.settings.reading import load_settings, with_absolute_paths
 from f1_follow_line.sim import for_simulator
-from f1_follow_line.training.defaults import SHARING_CARS, default_steps, suited_defaults
+from f1_follow_line.training.defaults import default_steps, suited_defaults
 from f1_follow_line.training.inputs import on_kept_files
 from f1_follow_line.training.loop import MIN_ROUND
 from f1_follow_line.training.run_folder import load_states, saved_settings
 
 UNCHANGEABLE = (*FIXED, "bins", "network", "hidden_layers", "dueling", "buffer_size")
+# On resuming, these go on following the cars, the rate and the reward, unless they were set.
+FOLLOWING = usage.names(
+    "gamma episode_steps check_interval updates_per_step mirror n_steps batch_size"
+)
 
 Config = str | Path | None
 
@@ -47,23 +51,29 @@ def plan_resumed(path: Path, config: Config, given: Mapping[str, Any]) -> Plan:
                 f"so add --{name} {base[name]}"
             )
     asked = load_settings(config, base, True, **given)
-    if asked.reward != saved.reward and saved.reward.lower() in REWARDS:
-        base["mirror"] &= asked.reward.lower() in REWARDS
     if asked.sim != saved.sim:
         # Another simulator gets one car, the named tracks, and a default budget more.
         done = int(load_states(path)[1].get("run.steps", 0))
         base |= {"steps": done + default_of("steps"), "num_envs": 1, "generated_tracks": 0}
-        if saved.num_envs > SHARING_CARS:
-            base |= {name: default_of(name) for name in ("check_interval", "updates_per_step")}
+        asked = load_settings(config, base, True, **given)
+    if asked.agent.split(":")[-1] != saved.agent.split(":")[-1]:
+        raise SettingsError(f"agent cannot change on resuming: {path} has {saved.agent}.")
+    agent = agent_class(asked.agent)
+    if any(
+        getattr(asked, name) != getattr(saved, name) for name in ("num_envs", "rate_hz", "reward")
+    ):
+        before, after = (
+            suited_defaults(agent, saved.replace(**changed))
+            for changed in ({}, asked.model_dump(include={"num_envs", "rate_hz", "reward"}))
+        )
+        base |= {name: after[name] for name in FOLLOWING & {*after} if base[name] == before[name]}
     settings = load_settings(config, base, True, **given)
     for name in UNCHANGEABLE:
         if getattr(settings, name) != getattr(saved, name):
             raise SettingsError(
                 f"{name} cannot change on resuming: {path} has {getattr(saved, name)}."
             )
-    if settings.agent.split(":")[-1] != saved.agent.split(":")[-1]:
-        raise SettingsError(f"agent cannot change on resuming: {path} has {saved.agent}.")
-    plan = _checked(settings, agent_class(settings.agent), given)
+    plan = _checked(settings, agent, given)
     return plan._replace(in_use=on_kept_files(path, plan.in_use, given))
 
 

@@ -8,7 +8,7 @@ from f1_follow_line.policies.loading import SUFFIXES
 from f1_follow_line.settings import Settings
 from f1_follow_line.sim import simulator_kind
 from f1_follow_line.training import run_folder
-from f1_follow_line.training.loop import Progress, checkpoint_name
+from f1_follow_line.training.loop import MIN_ROUND, Progress, checkpoint_name
 
 HARMLESS = ("steps", "gui", "pace", "namespace")  # these do not alter what is learned
 
@@ -29,6 +29,8 @@ def resume(
         raise SettingsError(
             f"steps is the run's total, and {folder.path} is past {settings.steps}."
         )
+    if latest and not same and settings.steps - latest["run.steps"] < MIN_ROUND * settings.num_envs:
+        raise SettingsError(f"{folder.path} has done its steps, so a change needs more of them.")
     if state and not same:
         state["run.best_failed"] = np.array(np.inf)  # the old scores are not comparable
     if state and not (same and state is whole):

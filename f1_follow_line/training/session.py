@@ -16,7 +16,7 @@ from f1_follow_line.agents import Learner
 from f1_follow_line.env import FollowLineVectorEnv
 from f1_follow_line.errors import DivergedError, F1Error, SettingsError
 from f1_follow_line.policies.loading import read_policy
-from f1_follow_line.system.run_files import CHECKS, require_unused
+from f1_follow_line.system.run_files import CHECKS, SETTINGS, require_unused
 from f1_follow_line.training import resuming, run_folder
 from f1_follow_line.training.checks import advice
 from f1_follow_line.training.inputs import changed_files
@@ -108,6 +108,7 @@ def run_training(plan: Plan, path: Path, resume: bool = False, watch: Watch | No
             require_unused(path)  # again, now that no other training can take it
         about = settings.sim, settings.agent, settings.seed, path
         log.info("sim=%s: training %s, seed %d, into %s", *about)
+        settings_before = (path / SETTINGS).read_bytes() if resume else b""
         agent, progress = _set_up(plan, folder, resume)
 
         bar = tqdm(
@@ -122,23 +123,24 @@ def run_training(plan: Plan, path: Path, resume: bool = False, watch: Watch | No
                     watch(env)
                 stop_if_asked()
 
+            checked = progress.checks_bytes
             try:
                 Training(env, agent, folder, progress, after_step).run()
-            except DivergedError as error:
+            except Exception as error:
+                if progress.checks_bytes == checked:  # nothing was saved, so leave no trace
+                    folder.write(SETTINGS, settings_before) if resume else folder.discard()
+                if not isinstance(error, DivergedError):
+                    raise
                 raise DivergedError(
-                    f"learning diverged by step {progress.steps}: {error}. Earlier checkpoints in "
-                    f"{path} are untouched. Try a smaller learning_rate or smaller rewards."
+                    f"learning diverged by step {progress.steps}: {error}. No checkpoint was "
+                    "replaced. Try a smaller learning_rate or smaller rewards."
                 ) from None
-            except Exception:
-                if not (resume or any(path.glob("last.*"))):
-                    folder.discard()
-                raise
             finally:
                 if progress.steps and (path / CHECKS).exists():
                     _draw_curve(folder, settings.agent)
     took = f"{time.monotonic() - began:.0f} s"
     best = f"from step {progress.best_step}: {progress.best_told}"
-    if progress.best_failed == 0:
+    if progress.best_failed in (0, math.inf):  # the second has not been checked, and says so
         log.info("Done in %s. The best policy is %s. Next: f1 evaluate %s", took, best, path)
     else:
         log.warning(

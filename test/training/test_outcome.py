@@ -142,3 +142,26 @@ def test_a_broken_agent_fails_before_training_and_leaves_no_folder(
     with pytest.raises(error, match=message):
         train(tmp_path / "run", sim="twin", agent=f"{agents}:{name}")
     assert not (tmp_path / "run").exists()
+
+
+def test_the_survey_sees_with_the_trainings_own_camera(f1):
+    words = "--sim", "twin", "--steps", 1000, "--line-width-m", 0.008
+    assert f1("train", *words).out.splitlines()[-1].startswith("Even the best policy fails")
+
+
+def test_a_resumed_run_keeps_its_best_until_a_better_comes(tmp_path):
+    run = train(tmp_path, sim="twin", steps=3000)
+    best = (run / "best.pkl").read_bytes()
+    with pytest.raises(SettingsError, match="needs more"):
+        train(resume=run, alpha=1)
+    train(resume=run, steps=3400, alpha=1, settle=False, gamma=0, epsilon_end=1)
+    assert (run / "last.pkl").read_bytes() != best == (run / "best.pkl").read_bytes()
+
+
+def test_a_resume_that_fails_at_once_leaves_the_settings_as_they_were(tmp_path):
+    run = train(tmp_path, sim="twin", steps=100)
+    before = (run / "settings.yaml").read_text()
+    with pytest.raises(SettingsError, match="does not see the line"):
+        train(resume=run, steps=300, light=0)
+    assert (run / "settings.yaml").read_text() == before
+    assert plan_resumed(run, None, {"rate_hz": 40}).settings.episode_steps == 400

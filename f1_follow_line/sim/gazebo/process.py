@@ -13,6 +13,7 @@ from typing import Any
 
 from f1_follow_line.errors import SimulatorError
 from f1_follow_line.settings import Settings
+from f1_follow_line.sim import simulator_kind
 from f1_follow_line.sim.gazebo.world import physics_steps
 from f1_follow_line.system.processes import ProcessGroup, python_command
 
@@ -74,7 +75,9 @@ class Server:
                 stderr=output,
             )
         os.sched_setaffinity(self.process.pid, self._cores)
-        if self._settings.sim == "gazebo":  # on waking, it must not hold up the others' requests
+        if simulator_kind(
+            self._settings
+        ).lockstep:  # on waking, it must not hold up the others' requests
             with suppress(OSError):
                 os.sched_setscheduler(self.process.pid, os.SCHED_BATCH, os.sched_param(0))
         self._pipe.send((str(self._world), self._settings, physics_steps(self._settings)))

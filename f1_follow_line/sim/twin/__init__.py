@@ -1,6 +1,6 @@
 """The twin: a compiled model of the same car, track and camera."""
 
-from f1_follow_line.settings import usage
+from f1_follow_line.settings import Settings, default_of, rgb, usage
 from f1_follow_line.sim.base import SimulatorKind
 
 KIND = SimulatorKind(
@@ -10,3 +10,12 @@ KIND = SimulatorKind(
     draws=True,
     in_process=True,
 )
+
+
+def has_default_looks(settings: Settings) -> bool:
+    """Only then is perception known to find the line wherever geometry says that it is."""
+    colours = settings.line_colour, settings.detect_colour or settings.line_colour
+    return all(rgb(colour) == rgb(default_of("line_colour")) for colour in colours) and all(
+        getattr(settings, name) == default_of(name)
+        for name in ("light", "camera_noise", "line_width_m", "road_width_m")
+    )

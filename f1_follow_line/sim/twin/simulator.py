@@ -8,11 +8,11 @@ import numpy as np
 
 from f1_follow_line.geometry import Array
 from f1_follow_line.perception.camera import Camera
-from f1_follow_line.settings import Settings, default_of, rgb
+from f1_follow_line.settings import Settings
 from f1_follow_line.sim.base import Reading
 from f1_follow_line.sim.car import dynamics_for
 from f1_follow_line.sim.delay import Delay
-from f1_follow_line.sim.twin import hazards, model
+from f1_follow_line.sim.twin import has_default_looks, hazards, model
 from f1_follow_line.system import seeding
 from f1_follow_line.task.observations import observation_for
 from f1_follow_line.task.starts import Starts
@@ -29,15 +29,6 @@ HEIGHT_SPREAD, PITCH_SPREAD_RAD, YAW_SPREAD_RAD = 0.05, 0.003, 0.01
 PICTURE_MOUNT_SPREAD = 0.2, 0.06, 0.015  # the same three, where the picture is observed
 NOISE_PX, FAR_MISTAKES = 0.75, 0.04
 PIXELS_AT_ONCE = 4_000_000
-
-
-def has_default_looks(settings: Settings) -> bool:
-    """Only then is perception known to find the line wherever geometry says that it is."""
-    colours = settings.line_colour, settings.detect_colour or settings.line_colour
-    return all(rgb(colour) == rgb(default_of("line_colour")) for colour in colours) and all(
-        getattr(settings, name) == default_of(name)
-        for name in ("light", "camera_noise", "line_width_m", "road_width_m")
-    )
 
 
 class Twin:
