@@ -1,15 +1,20 @@
 """`f1 evaluate` and `f1 demo`."""
 
 import json
+import logging
+import sys
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 import f1_follow_line
 from f1_follow_line.report import table
 from f1_follow_line.settings import usage
+from f1_follow_line.system.children import Child, work
 from f1_follow_line.system.run_files import new_folder, require_unused
 
 DEMO_AGENTS = ("qlearning", "dqn")
+log = logging.getLogger(__name__)
 
 
 def evaluate(policies: list[str], as_json: bool = False, **options: Any) -> None:
@@ -29,7 +34,24 @@ def demo(config: str | None, given: dict[str, Any], out: Path | None) -> None:
         name: {**usage.only(usage.ALL - unused[name], given), "agent": name} for name in DEMO_AGENTS
     }
     for name, settings in each.items():
-        plan_training(config, settings)
+        plan = plan_training(config, settings)
         require_unused(out / name)
-    runs = [f1_follow_line.train(out / name, config, **own) for name, own in each.items()]
-    evaluate(list(map(str, runs)), config=config, out=out, **usage.only(usage.EVALUATION, given))
+    # The first trains in the background, on another core, and the second shows its progress.
+    first, second = DEMO_AGENTS
+    with closing(Child("cli.evaluate")) as child:
+        child.send([(out / first, config, each[first])])
+        log.info("sim=%s: training %s in the background", plan.settings.sim, first)
+        f1_follow_line.train(out / second, config, **each[second])
+        child.receive()
+    runs = [str(out / name) for name in DEMO_AGENTS]
+    evaluate(runs, config=config, out=out, **usage.only(usage.EVALUATION, given))
+
+
+def main() -> None:
+    def train(job: tuple[Path, str | None, dict[str, Any]]) -> Path:
+        out, config, settings = job
+        with suppress(KeyboardInterrupt):  # it has saved, and its parent is waiting to end
+            return f1_follow_line.train(out, config, **settings)
+        sys.exit()
+
+    work(train)
