@@ -20,7 +20,7 @@ from f1_follow_line.track.centre_line import Track
 from f1_follow_line.track.generator import generate_track
 from f1_follow_line.track.library import load_track, shipped_tracks
 
-RACER, LAPS = os.environ.get("F1_RACER", "race"), 3
+RACER, LAPS = os.environ.get("F1_RACER", "race"), 2
 AT_ONCE = Dynamics(0.01, 100, 100, 0.01, 100, 100)
 
 
