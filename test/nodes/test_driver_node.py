@@ -273,7 +273,8 @@ def test_a_policy_with_a_retina_drives_from_the_camera_alone_until_it_freezes(pr
     probe.run([sys.executable, "-c", RETINA_DRIVER, "--ros-args", "-r", f"__ns:={probe.namespace}"])
     commands = probe.listen("cmd_vel", Twist)
     camera = Camera(probe.node, "camera/image_raw", pack=live)
-    for frame, expected in (LEFT, turning(3, 1)), (None, stopped), (RIGHT, turning(3, -1)):
+    left, right = (LEFT, turning(3, 1)), (RIGHT, turning(3, -1))
+    for frame, expected in left, (None, stopped), left, (picture(), stopped), right:
         camera.frame = frame
         commands.next(expected)
     camera.pack = messages.image_message
