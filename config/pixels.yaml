@@ -7,6 +7,7 @@ training:
   sim: twin
   num_envs: 128
   track: [hairpins, eight]
+  delay_s: 0.035  # or it learns to steer so sharply that it weaves in real time
   start_error_m: 0.3
   start_error_rad: 0.3
   steps: 204800
