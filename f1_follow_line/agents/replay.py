@@ -3,11 +3,19 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
+from f1_follow_line.errors import SettingsError
 from f1_follow_line.geometry import Array
+
+MOST_GB = 5
 
 
 class Replay:
     def __init__(self, capacity: int, width: int, dtype: DTypeLike = np.float32) -> None:
+        if (size_gb := capacity * width * np.dtype(dtype).itemsize / 1e9) > MOST_GB:
+            raise SettingsError(
+                f"the replay memory would take {size_gb:.1f} GB, and the limit is {MOST_GB} GB. "
+                "Use a smaller buffer_size or retina_size."
+            )
         self.rows = np.zeros((capacity, width), dtype)
         self.added = 0
 

@@ -38,3 +38,8 @@ def test_the_dqn_learns_from_pictures(tmp_path):
     run = train(out=tmp_path / "run", agent="dqn", sim="twin", retina=True, retina_size=(8, 16))
     (result,) = evaluate(run, sim="twin", track="oval")
     assert result["laps_completed"] == 1
+
+
+def test_a_memory_of_pictures_too_large_to_hold_is_refused(f1):
+    words = "--agent", "dqn", "--sim", "twin", "--retina", "--retina-size", 256, 256
+    assert "smaller buffer_size or retina_size" in f1("train", *words, "--out", "run").error
