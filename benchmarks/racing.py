@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.tools import Row
 from f1_follow_line import evaluate, load_policy
@@ -44,6 +45,7 @@ def rows() -> Iterator[Row]:
     yield Row("over the minimum", "on average", float(np.mean(gaps)), 2, "%", at_most=True)
 
 
+@threadpool_limits.wrap(1)  # BLAS's threads only spin on a network this small
 def _losses(what: str, tracks: Sequence[Track], km: float, **given: Any) -> Row:
     policy = load_policy(RACER, sim="twin")
     near_the_line = {"start_error_m": 0.1, "start_error_rad": 0.05, "episode_steps": 2000}
