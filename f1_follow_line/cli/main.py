@@ -40,7 +40,7 @@ def _track(a: Namespace) -> None:
 
 def _run(a: Namespace) -> None:
     given = given_settings(a)
-    if not isinstance(given.get("seed"), list):
+    if "config" in a and not isinstance(given.get("seed"), list):
         load_settings(**given)  # a wrong value is refused before any slow import
     match a.command:
         case "demo":
