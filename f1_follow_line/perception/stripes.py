@@ -1,7 +1,6 @@
 """Stripes: stretches of a row that stand out from their own ground towards the wanted colour."""
 
 import math
-from statistics import fmean
 from typing import NamedTuple
 
 import cv2
@@ -14,8 +13,8 @@ from f1_follow_line.settings import rgb
 MAX_COLUMNS = 400  # wider rows are shrunk for a search
 WINDOWS = (0.06, 0.25, 0.8)  # shares of a row; a narrow one finds a thin line among other things
 HUE = np.exp(1j * np.radians([0, 120, 240]))  # RGB times this has hue as its angle; greys give 0
-# Hues are compared in steps between names: cyan, (sky,) blue, magenta, red, orange, yellow, green.
-NAMED_HUES = np.radians([-180, -158, -129, -60, 0, 30, 55, 120, 180]), (0, 0.7, *range(1, 8))
+# Degrees of hue, as steps between names: cyan, blue, magenta, red, orange, yellow, green and cyan.
+HUES = {-180: 0, -158: 0.7, -129: 1, -60: 2, 0: 3, 12: 3.5, 30: 4, 40: 4.5, 55: 5, 120: 6, 180: 7}
 CONTRASTS = {"black": (0.3, 0.8, 2.4), "white": (0.1, 0.35, 1.1)}  # those that weigh 0, 1 and 2
 
 
@@ -42,10 +41,9 @@ def kind_of(colour: str) -> str:
 
 def _score(pixels: Array, colour: str) -> Array:
     """Return how much of the colour each pixel has. Differences hardly change with the light."""
-    red, green, blue = cv2.split(pixels)
-    mean, most = (red + green + blue) / 3, np.maximum(np.maximum(red, green), blue)
+    mean = np.mean(channels := cv2.split(pixels), axis=0)
     if (kind := kind_of(colour)) in CONTRASTS:
-        return np.log(mean + 50) if kind == "white" else -np.log(most + 15)
+        return np.log(mean + 50) if kind == "white" else -np.log(np.max(channels, axis=0) + 15)
     # Dividing by brightness cancels shadows, but a light paint such as yellow also shows by it.
     luma = float(np.dot(rgb(colour), (0.3, 0.59, 0.11)) / 255)
     towards = np.cos(np.angle(HUE / (rgb(colour) @ HUE))) + max(luma - 0.6, 0) / 3
@@ -67,19 +65,22 @@ def _bumps(score: Array, window: int, least: float) -> Array:
 
 def _likeness(left: Array, paint: Array, right: Array, colour: str) -> Array:
     """Weigh each paint's own colour, less the light's cast, and how alike its two sides are."""
-    kind, ramp = kind_of(colour), np.interp
-    own, cast = (each @ HUE / (each.max(axis=1) + 20) for each in (paint, (left + right) / 2))
+    kind, ramp, ground = kind_of(colour), np.interp, (left + right) / 2 + 10
+    own, cast = (each @ HUE / (each.max(axis=1) + 10) for each in (paint + 10, ground))
     tinted = np.minimum(abs(own), abs(own - 0.7 * cast))
     if kind == "white":
         like = ramp(tinted, (0.15, 0.35), (1, 0)) * ramp(paint.min(axis=1), (80, 190), (0.35, 1))
     elif kind == "black":
         like = ramp(tinted, (0.4, 0.75), (1, 0)) * ramp(paint.max(axis=1), (50, 130), (1.3, 0.8))
     else:  # a faint or a vivid ground shows the light; one in between may be wood or grass
+        reflected = ((paint + 10) / ground).clip(max=1)  # glare dims no channel, and black tape all
         trust = ramp(abs(cast), (0.1, 0.45, 0.75), (0.4, 0.15, 0.7))
-        own -= cast * trust * ramp(paint.max(axis=1), (10, 60), (0, 1))
-        seen, wanted = (ramp(np.angle(hue), *NAMED_HUES) for hue in (own, rgb(colour) @ HUE))
-        like = ramp(abs((seen - wanted + 3.5) % 7 - 3.5), (0, 0.45, 0.95), (1, 0.85, 0))
-        like *= ramp(abs(own), (0.07, 0.18), (0, 1))
+        trust = np.minimum(trust, ramp(reflected.min(axis=1), (0.6, 0.9), (0.7, 0.3)))
+        balanced = (paint + 10) * (ground.mean(axis=1, keepdims=True) / ground) ** trust[:, None]
+        own = balanced @ HUE / (balanced.max(axis=1) + 10)
+        steps = ramp(np.angle([rgb(colour) @ HUE, *own], True), list(HUES), list(HUES.values()))
+        like = ramp(abs((steps[1:] - steps[0] + 3.5) % 7 - 3.5), (0, 0.5, 1), (1, 0.85, 0))
+        like *= ramp(abs(own) * reflected.max(axis=1) ** 1.5, (0.07, 0.18), (0, 1))
     # A kerb has road on one side, and grass or gravel on the other. So may a lane's white edge.
     one, other = (side @ HUE / (side.mean(axis=1) + 80) for side in (left, right))
     return like * ramp(abs(one - other), (0.09, 0.2), (1, 0 if kind == "red" else 0.5))
@@ -111,10 +112,10 @@ def find_stripes(frame: Array, rows: list[int], colour: str, camera: Camera | No
 
     # Paint has edges, where glare and shade fade away. Cameras blur hue more than brightness.
     sharp = (level[2] - level[1] + level[4] - level[5]) * (1.4 if kind in CONTRASTS else 2)
-    ground = np.maximum(level[::6].max(axis=0), np.quantile(score[:, ::4], 0.3))  # or most floor
+    ground = level[::6].max(axis=0).clip(np.quantile(score[:, ::8], 0.3 + 0.5 * width / columns))
     contrast = np.minimum(level[3] - ground, sharp) - 3 * noise / width**0.5
-    if kind == "black":  # grout and cracks are dark too, but thin
-        contrast *= np.interp(width / columns, (0.025, 0.08), (0.95, 1.5))
+    worth = (0.95, 1.5, 1.5, 1.25) if kind == "black" else (1, 1, 1, 0.7)  # grout is dark, but thin
+    contrast *= np.interp(width / columns, (0.025, 0.08, 0.15, 0.35), worth)  # wide may be floor
     weight = np.interp(contrast, contrasts, (0, 1, 2)) * _likeness(left, paint, right, colour)
     row, column, width = np.take(rows, step), (start + end) * shrink / 2 - 0.5, width * shrink
     ahead, aside, per_px = camera.ground(column, row) if camera else (-row, column, 1)
@@ -134,5 +135,5 @@ def match(pixels: Array, like: Stripe) -> dict[float, int]:
         ground = pixels[max(start - rim, 0)].tolist() + pixels[: end + rim][-1].tolist()
         if math.dist(ground, like.ground) < 0.7 * contrast:
             shares = [min(max(c - 0.1, 0), 0.8) for c in cover[start - 1 : end + 1].tolist()]
-            found[fmean(range(start - 1, end + 1), shares)] = end - start
+            found[float(np.arange(start - 1, end + 1) @ shares) / sum(shares)] = end - start
     return found

@@ -25,10 +25,9 @@ def find_line(frame: Array, row: float, colour: str = "red") -> float:
     top, lines = max(row - len(frame) / 2, 0), []
     rows = _whole([row, *np.linspace(top, len(frame) - 1, SEARCH_ROWS).round()])
     for trace in join(find_stripes(frame, rows, colour, None), rows, row):
-        weight = trace[-1].row <= row <= trace[0].row and evidence(frame, rows, trace, colour)
-        weight *= 1 if any(s.row == int(row) and not s.cut for s in trace) else 0.5  # a guess
-        if weight >= 1:
-            lines.append((2 * column_at(frame, trace, row) / frame.shape[1] - 1, weight, trace))
+        if (weight := evidence(frame, rows, trace, colour)) >= 1:
+            offset = 2 * column_at(frame, trace, row) / frame.shape[1] - 1
+            lines.append((offset, weight * len(trace) ** 0.5, trace))  # a cone is bold, but short
     return column_at(frame, best, row) if (best := choose(lines, 0, colour)) else math.nan
 
 

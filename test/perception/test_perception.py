@@ -98,6 +98,8 @@ def test_no_line_is_made_up_from_grout_grain_shadow_or_glare():
         ("red", (76, 0, 0), (200, 120, 70), (200, 120, 70)),  # wood has more red than this
         ("blue", (80, 170, 240), (175, 190, 150), (175, 190, 150)),  # painter's tape
         ("blue", (70, 90, 85), (220, 140, 10), (220, 140, 10)),  # the same under a warm lamp
+        ("blue", (25, 25, 12), (86, 32, 1), (86, 32, 1)),  # and a dim one
+        ("orange", (180, 115, 105), (105, 102, 105), (105, 102, 105)),  # faded towards red
         ("yellow", (250, 245, 150), (110, 105, 60), (110, 105, 60)),  # overexposed, on a warm floor
         ("white", (220, 220, 220), (60, 60, 60), (20, 80, 40)),  # the edge of a lane
         ("black", (110, 110, 110), (175, 175, 175), (175, 175, 175)),  # washed out
@@ -106,6 +108,13 @@ def test_no_line_is_made_up_from_grout_grain_shadow_or_glare():
 def test_colour_is_judged_against_the_lines_own_ground(colour, paint, left, right):
     scene = Scene((320, 240), left).stripe(400, 400, right).stripe(200, 30, paint)
     assert find_line(scene.photo(), scene.row, colour) == pytest.approx(200, abs=1)
+
+
+@pytest.mark.parametrize(("paint", "tint"), [((22, 25, 41), "blue"), ((64, 46, 40), "red")])
+def test_black_tape_with_a_tint_is_black_and_not_that_colour(paint, tint):
+    scene = Scene((320, 240), (180, 170, 170)).stripe(200, 30, paint)
+    assert find_line(scene.photo(), scene.row, "black") == pytest.approx(200, abs=1)
+    assert math.isnan(find_line(scene.photo(), scene.row, tint))
 
 
 def test_a_blob_of_the_colour_is_not_a_line():
