@@ -41,9 +41,9 @@ def kind_of(colour: str) -> str:
 
 def _score(pixels: Array, colour: str) -> Array:
     """Return how much of the colour each pixel has. Differences hardly change with the light."""
-    mean = np.mean(channels := cv2.split(pixels), axis=0)
+    mean = (channels := np.array(cv2.split(pixels))).mean(axis=0)
     if (kind := kind_of(colour)) in CONTRASTS:
-        return np.log(mean + 50) if kind == "white" else -np.log(np.max(channels, axis=0) + 15)
+        return np.log(mean + 50) if kind == "white" else -np.log(channels.max(axis=0) + 15)
     # Dividing by brightness cancels shadows, but a light paint such as yellow also shows by it.
     luma = float(np.dot(rgb(colour), (0.3, 0.59, 0.11)) / 255)
     towards = np.cos(np.angle(HUE / (rgb(colour) @ HUE))) + max(luma - 0.6, 0) / 3
