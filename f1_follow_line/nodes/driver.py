@@ -107,6 +107,8 @@ class Driver(F1Node):
             linear, angular = self._policy.drive(senses)[0].tolist()
         finally:
             self.interruptible = False
+        if not (reads.reads_line or linear or angular):
+            self._remind("Standing still: the picture shows no line.")
         if self._may_drive():
             robot.send(linear, angular, sight)
 
