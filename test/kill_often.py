@@ -16,6 +16,7 @@ from f1_follow_line.policies.loading import load_policy
 from f1_follow_line.system import run_files as runs
 
 GIVEN = {"sim": "twin", "track": "oval", "check_interval": 20, "episode_steps": 7}
+GIVEN["exploration_steps"] = 3000  # or it would follow the first run's few steps
 
 
 def kill_once(run, after_a_round, delay_s):

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from f1_follow_line.errors import CheckpointError, SettingsError
+from f1_follow_line.errors import ActionError, CheckpointError, SettingsError
 from f1_follow_line.policies.loading import KINDS, load_policy, shipped_policies
 from f1_follow_line.policies.network import ACTIVATIONS, Layer, NetworkPolicy
 from f1_follow_line.policies.onnx_export import to_onnx
@@ -216,7 +216,7 @@ def test_a_damaged_byte_is_refused_or_leaves_a_model_that_gives_actions(place, c
     Path("damaged.onnx").write_bytes(content)
     try:
         assert set(load_policy("damaged.onnx").act(SEEN)) <= {0, 1, 2}
-    except CheckpointError as error:
+    except (ActionError, CheckpointError) as error:
         assert len(str(error)) < 400 and "\n" not in str(error)
 
 

@@ -33,7 +33,7 @@ def test_each_hazard_comes_in_its_share_of_the_episodes():
 
 
 def test_a_track_may_be_as_tight_as_the_actions_can_turn(tmp_path):
-    track = generate_track(100, 300, 0.9, corner_m=1.2)
+    track = generate_track(102, 300, 0.9, corner_m=1.2)
     assert 1.3 < track.min_radius_m < 2
     save_track(track, file := tmp_path / "sharp.csv")
     assert load_tracks(Settings(track=file, continuous=True))

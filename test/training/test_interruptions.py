@@ -50,11 +50,12 @@ def test_fifty_kills_at_random_moments_change_nothing(tmp_path):
 
 
 def test_a_full_disk_damages_nothing(f1, tmp_path):
-    words = "train --sim twin --track oval --check-interval 50 --episode-steps 2 --steps"
+    words = "train --sim twin --track oval --check-interval 50 --episode-steps 2"
+    words += " --exploration-steps 500 --steps"
     f1(*words.split(), 1000, "--out", "unbroken")
     f1(*words.split(), 50, "--out", "run")
     before, errors = resource.getrlimit(resource.RLIMIT_FSIZE), set()
-    for room in (0, 500, 1500, 2500, 4000):  # in bytes for each file
+    for room in (0, 500, 1500, 2500, 4000, 5000):  # in bytes for each file
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
         try:
             error = f1("train", "--resume", "run", "--steps", 1000).error
