@@ -4,14 +4,14 @@ import sys
 from pathlib import Path
 
 from geometry_msgs.msg import Twist
-from ros_probe import Camera, picture, until
+from ros_probe import Camera, live, picture, until
 from running import SOURCE, finished, with_peers
 
 
 def drive(probe, **parameters):
     commands = probe.listen("cmd_vel", Twist)
     _, driver = (probe.start(name, max_speed=3, **parameters) for name in ("perception", "driver"))
-    return commands, Camera(probe.node, "camera/image_raw"), driver
+    return commands, Camera(probe.node, "camera/image_raw", pack=live), driver
 
 
 def test_the_sb3_example_learns_a_lap_that_is_reported_and_drives_the_node(f1, probe, tmp_path):

@@ -87,8 +87,8 @@ def test_with_old_frames_it_slows_down_says_why_and_stops_by_the_lines_end(
 ):
     robot = MockRobot(probe.node, stamp, clock, noise=3, delay_s=1.0, end_m=4.0)
     process = start(probe, way)
-    until(lambda: robot.place.real > 3.8)  # where it first sees the end, 1 s late
-    time.sleep(1)
+    until(lambda: robot.place.real > 2.9)  # from about here it sees the end, 1 s late
+    time.sleep(2.5)
     assert stands(robot)
     assert robot.place.real < 4.3
     assert max(twist.linear.x for twist in robot.commands) <= 1
