@@ -24,6 +24,7 @@ def evaluate(policies: list[str], as_json: bool = False, **options: Any) -> None
 
 def demo(config: str | None, given: dict[str, Any], out: Path | None) -> None:
     from f1_follow_line.agents import agent_class
+    from f1_follow_line.track.selection import load_tracks
     from f1_follow_line.training.planning import plan_training
 
     out = out or new_folder("demo")
@@ -36,6 +37,7 @@ def demo(config: str | None, given: dict[str, Any], out: Path | None) -> None:
     for name, settings in each.items():
         plan = plan_training(config, settings)
         require_unused(out / name)
+    load_tracks(plan.in_use)
     # The first trains in the background, on another core, and the second shows its progress.
     first, second = DEMO_AGENTS
     with closing(Child("cli.evaluate")) as child:

@@ -15,8 +15,11 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from running import F1, descendants, finished, is_alive, started
 
+from f1_follow_line.env import FollowLineEnv
 from f1_follow_line.errors import SimulatorError
 from f1_follow_line.sim.gazebo import process as gazebo
+from f1_follow_line.track.centre_line import Track
+from f1_follow_line.track.library import load_track
 
 ID = "f1_follow_line:F1FollowLine-v0"
 GIVEN = {"sim": "gazebo", "track": ["default", "oval"], "render_mode": "rgb_array"}
@@ -263,3 +266,13 @@ def test_a_gazebo_too_old_to_reset_is_refused(tmp_path, monkeypatch):
     env = gymnasium.make(ID, sim="gazebo")
     with closing(env), pytest.raises(SimulatorError, match=r"8\.12 or later"):
         env.reset()
+
+
+def test_there_is_ground_under_tracks_that_lie_kilometres_apart():
+    oval = load_track("oval")
+    far = [Track(f"{i}", oval.points + np.array([0, 1500 * i])) for i in (-1, 1)]
+    with closing(FollowLineEnv(sim="gazebo", tracks=far)) as env:
+        start = env.reset(options={"track": 1})[1]["pose"]
+        *_, lost, _, info = [env.step(0) for _ in range(20)][-1]
+    assert not lost
+    assert np.hypot(*(info["pose"] - start)[:2]) == pytest.approx(2.4, abs=0.1)
