@@ -1,6 +1,7 @@
 import logging
 import signal
 import sys
+from contextlib import suppress
 from typing import NamedTuple
 
 import pytest
@@ -10,6 +11,11 @@ from f1_follow_line.cli import main as cli
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
+with suppress(ImportError):
+    from hypothesis.internal.conjecture import providers
+
+    # Newer releases also draw numbers from whatever source is loaded, so examples would not repeat.
+    providers._get_local_constants = lambda: providers._local_constants
 
 
 class Outcome(NamedTuple):
