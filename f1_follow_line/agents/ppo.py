@@ -134,8 +134,13 @@ class PPO(Learner):
 
     def _update(self, steps: Rollout) -> None:
         settings, shape = self.settings, steps.reward.shape
-        inputs, after = (x.reshape(-1, x.shape[-1]) for x in (steps.inputs, steps.next_inputs))
-        value, next_value = (self._values(x).numpy().reshape(shape) for x in (inputs, after))
+        inputs = steps.inputs.reshape(-1, steps.inputs.shape[-1])
+        value = self._values(inputs).numpy().reshape(shape)
+        # A step's next inputs are the following step's own, but for the last and at a round's end.
+        next_value = np.roll(value, -1, axis=0)
+        round_ends = (steps.truncated[:-1] & ~steps.restarting[1:]).any(axis=1)
+        for step in np.flatnonzero([*round_ends, True]):
+            next_value[step] = self._values(steps.next_inputs[step]).numpy()
         advantage = advantages(steps, value, next_value, settings.gamma, settings.gae_lambda)
         real, target = np.flatnonzero(~steps.restarting), (advantage + value).ravel()
         if len(real) < 2:
