@@ -35,7 +35,7 @@ class Guard:
     def __init__(self, look_ahead_m: float, watching: bool) -> None:
         self._reach_m, self._watching, self._remind = REACH * look_ahead_m, watching, Reminder()
         self.command = 0.0, 0.0  # what the car is doing, less any nudge
-        self.frozen = self._quiet = self._drove = False
+        self.frozen = self._quiet = self._drove = self._answered_unstamped = False
         self._seen_s, self._nudged_s, self._side, self._moves = math.inf, -math.inf, 1, 0
         self._repeated_s = self._still_s = self._still_m = self._quiet_s = 0.0
         self._age_s = self._answer_s = self._stamp_error_s = self._late_s = 0.0
@@ -82,6 +82,7 @@ class Guard:
         belied = age_s < OLDEST_S and now_s - self._turned_s > self._late_s + SLOW_START_S
         if belied or (self._quiet and age_s < LAST_ANSWER_S):
             self._answer_s, self._stamp_error_s = age_s, self._late_s - age_s
+            self._answered_unstamped = not self._late_s
 
     def _may_start(self, late_s: float | None, top_mps: float, now_s: float) -> bool:
         """Where the age would matter and stamps do not rule it out, wait for a still picture."""
@@ -111,6 +112,8 @@ class Guard:
         self._drove, self._late_s, asked_s = True, late_s or 0.0, now_s - self._started_s
         self._age_s = self._answer_s + held_s
         if late_s is not None:
+            if self._answered_unstamped:  # the odometry's clock has come only since
+                self._stamp_error_s, self._answered_unstamped = late_s - self._answer_s, False
             self._stamp_error_s = min(
                 self._stamp_error_s, max(late_s, 0)
             )  # a clock may be put right

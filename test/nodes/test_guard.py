@@ -6,7 +6,7 @@ from mock_robot import World, jpeg
 from std_msgs.msg import Header
 
 from f1_follow_line.perception.encodings import to_rgb
-from f1_follow_line.ros.guard import Guard
+from f1_follow_line.ros.guard import Guard, Picture
 from f1_follow_line.ros.images import Changes
 from f1_follow_line.ros.messages import image_message
 
@@ -85,3 +85,12 @@ def test_a_scene_that_moves_now_and_then_does_not_excuse_late_stamps():
 @pytest.mark.parametrize("late_s", [None, 0.9])
 def test_fresh_frames_with_useless_stamps_drive_at_full_speed(noise, late_s):
     assert (Drive(World(noise, lag_s=0.1), late_s)((3.0, 0.0), 3)[40:] == 3).all()
+
+
+def test_late_stamps_that_become_usable_after_the_pictures_answer_do_not_slow_the_car():
+    guard = Guard(1.0, watching=True)
+    for frame in range(40):
+        now_s, answered = frame / 20, frame >= 12
+        guard.see(Picture.MOVED if answered else Picture.STILL, now_s)
+        linear, _ = guard.allow((3.0, 0.0), 3.0, 1.0 if frame >= 20 else None, 0.0, now_s)
+    assert linear == 3
