@@ -139,7 +139,7 @@ class PPO(Learner):
         # A step's next inputs are the following step's own, but for the last and at a round's end.
         next_value = np.roll(value, -1, axis=0)
         round_ends = (steps.truncated[:-1] & ~steps.restarting[1:]).any(axis=1)
-        for step in np.flatnonzero([*round_ends, True]):
+        for step in np.flatnonzero(np.append(round_ends, True)):
             next_value[step] = self._values(steps.next_inputs[step]).numpy()
         advantage = advantages(steps, value, next_value, settings.gamma, settings.gae_lambda)
         real, target = np.flatnonzero(~steps.restarting), (advantage + value).ravel()
