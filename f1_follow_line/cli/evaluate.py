@@ -24,6 +24,7 @@ def evaluate(policies: list[str], as_json: bool = False, **options: Any) -> None
 
 def demo(config: str | None, given: dict[str, Any], out: Path | None) -> None:
     from f1_follow_line.agents import agent_class
+    from f1_follow_line.sim import simulator_kind
     from f1_follow_line.track.selection import load_tracks
     from f1_follow_line.training.planning import plan_training
 
@@ -38,13 +39,17 @@ def demo(config: str | None, given: dict[str, Any], out: Path | None) -> None:
         plan = plan_training(config, settings)
         require_unused(out / name)
     load_tracks(plan.in_use)
-    # The first trains in the background, on another core, and the second shows its progress.
-    first, second = DEMO_AGENTS
-    with closing(Child("cli.evaluate")) as child:
-        child.send([(out / first, config, each[first])])
-        log.info("sim=%s: training %s in the background", plan.settings.sim, first)
-        f1_follow_line.train(out / second, config, **each[second])
-        child.receive()
+    if simulator_kind(plan.settings).lockstep:
+        # The first trains in the background, on another core, and the second shows its progress.
+        first, second = DEMO_AGENTS
+        with closing(Child("cli.evaluate")) as child:
+            child.send([(out / first, config, each[first])])
+            log.info("sim=%s: training %s in the background", plan.settings.sim, first)
+            f1_follow_line.train(out / second, config, **each[second])
+            child.receive()
+    else:  # over ROS topics, both could be commanding one car
+        for name, settings in each.items():
+            f1_follow_line.train(out / name, config, **settings)
     runs = [str(out / name) for name in DEMO_AGENTS]
     evaluate(runs, config=config, out=out, **usage.only(usage.EVALUATION, given))
 
